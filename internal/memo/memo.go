@@ -1,0 +1,93 @@
+// Package memo provides bounded caches whose keys spell out their inputs.
+// Keys are compared in full, so two different inputs never share an entry.
+package memo
+
+import (
+	"encoding/binary"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// Key is a sequence of values, each written so that it shows where it ends.
+type Key struct{ bytes []byte }
+
+// Reset empties the key for reuse.
+func (k *Key) Reset() { k.bytes = k.bytes[:0] }
+
+// Int appends n.
+func (k *Key) Int(n int) { k.bytes = binary.AppendVarint(k.bytes, int64(n)) }
+
+// Bool appends b.
+func (k *Key) Bool(b bool) {
+	if b {
+		k.bytes = append(k.bytes, 1)
+	} else {
+		k.bytes = append(k.bytes, 0)
+	}
+}
+
+// String appends s.
+func (k *Key) String(s string) {
+	k.Int(len(s))
+	k.bytes = append(k.bytes, s...)
+}
+
+// Labels appends a set of labels.
+func (k *Key) Labels(labels map[string]string) {
+	k.Int(len(labels))
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		k.String(name)
+		k.String(labels[name])
+	}
+}
+
+// Quantity appends q exactly.
+func (k *Key) Quantity(q resource.Quantity) {
+	var scratch [24]byte
+	digits, exponent := q.AsCanonicalBytes(scratch[:0])
+	k.Int(len(digits))
+	k.bytes = append(k.bytes, digits...)
+	k.Int(int(exponent))
+}
+
+// Message is a Kubernetes API type.
+type Message interface {
+	Size() int
+	MarshalToSizedBuffer([]byte) (int, error)
+}
+
+// Message appends m's protobuf encoding, which sorts maps.
+func (k *Key) Message(m Message) {
+	size := m.Size()
+	k.Int(size)
+	start := len(k.bytes)
+	k.bytes = slices.Grow(k.bytes, size)[:start+size]
+	_, _ = m.MarshalToSizedBuffer(k.bytes[start:]) // generated code fails only on a short buffer
+}
+
+// maxEntries bounds a Cache, so that a program which meets ever new pods keeps
+// a flat heap.
+const maxEntries = 8192
+
+// Cache maps keys to values. When full it starts afresh. The zero value is
+// ready.
+type Cache[V any] struct{ entries map[string]*V }
+
+// Get returns the value for key. If there was none it adds a zero value, for
+// the caller to fill in, and returns false.
+func (c *Cache[V]) Get(key *Key) (value *V, found bool) {
+	if value, found = c.entries[string(key.bytes)]; found {
+		return value, true
+	}
+	if c.entries == nil || len(c.entries) == maxEntries {
+		c.entries = map[string]*V{}
+	}
+	value = new(V)
+	c.entries[string(key.bytes)] = value
+	return value, false
+}
+
+// Clear drops every entry.
+func (c *Cache[V]) Clear() { c.entries = nil }

@@ -1,0 +1,99 @@
+package nodes
+
+import (
+	"math"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/kube-whatif/whatif/internal/cow"
+)
+
+// indexes are each nil until first used, and follow every event from then on.
+type indexes struct {
+	labels     *labelIndex
+	terms      *termIndex
+	images     *cow.Map[string, int] // nodes that have each image
+	priorities *cow.Map[int32, int]  // pods of each priority
+}
+
+func (x *indexes) clone() (clone indexes) {
+	if x.labels != nil {
+		clone.labels = x.labels.clone()
+	}
+	if x.terms != nil {
+		clone.terms = x.terms.clone()
+	}
+	if x.images != nil {
+		clone.images = new(x.images.Clone())
+	}
+	if x.priorities != nil {
+		clone.priorities = new(x.priorities.Clone())
+	}
+	return clone
+}
+
+func (x *indexes) apply(event Event) {
+	if x.images != nil {
+		event.EachNode(func(node *Info, delta int) { countImages(x.images, node.Node(), delta) })
+	}
+	event.EachPod(func(_ *Info, pod fwk.PodInfo, delta int) {
+		if x.labels != nil {
+			x.labels.update(pod, delta)
+		}
+		if x.terms != nil {
+			x.terms.update(pod, delta)
+		}
+		if x.priorities != nil {
+			cow.Count(x.priorities, corev1helpers.PodPriority(pod.GetPod()), delta)
+		}
+	})
+}
+
+// LowestPriority returns the lowest priority of any pod on a node.
+func (t *Table) LowestPriority() int32 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.indexes.priorities == nil {
+		t.indexes.priorities = new(cow.Map[int32, int])
+		for _, info := range t.infos {
+			for _, pod := range info.Pods {
+				cow.Count(t.indexes.priorities, corev1helpers.PodPriority(pod.GetPod()), +1)
+			}
+		}
+	}
+	lowest := int32(math.MaxInt32)
+	for priority := range t.indexes.priorities.All() {
+		lowest = min(lowest, priority)
+	}
+	return lowest
+}
+
+// NodesWithImage returns the number of nodes that list an image by this name.
+func (t *Table) NodesWithImage(name string) int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.indexes.images == nil {
+		t.indexes.images = new(cow.Map[string, int])
+		for _, info := range t.infos {
+			countImages(t.indexes.images, info.Node(), +1)
+		}
+	}
+	n, _ := t.indexes.images.Get(name)
+	return n
+}
+
+func countImages(counts *cow.Map[string, int], node *v1.Node, delta int) {
+	if len(node.Status.Images) == 0 {
+		return
+	}
+	names := sets.New[string]()
+	for _, image := range node.Status.Images {
+		names.Insert(image.Names...)
+	}
+	for name := range names {
+		cow.Count(counts, name, delta)
+	}
+}

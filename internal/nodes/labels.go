@@ -1,0 +1,160 @@
+package nodes
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/kube-whatif/whatif/internal/cow"
+)
+
+type label struct{ key, value string }
+
+const (
+	// namespaceKey files pods by namespace. No label has an empty key.
+	namespaceKey = ""
+	// maxLabelKeys is how many keys are indexed one at a time. Each costs a pass
+	// over all pods, so beyond it one last pass indexes them all.
+	maxLabelKeys = 12
+	// fewPods is a number of candidates not worth another index to narrow.
+	fewPods = 256
+)
+
+// labelIndex finds pods by the label keys that selectors have asked about.
+type labelIndex struct {
+	keys []string
+	all  bool
+	pods cow.Sets[label, fwk.PodInfo]
+}
+
+func (x *labelIndex) clone() *labelIndex {
+	return &labelIndex{slices.Clone(x.keys), x.all, x.pods.Clone()}
+}
+
+func (x *labelIndex) has(key string) bool { return x.all || slices.Contains(x.keys, key) }
+
+func (x *labelIndex) update(pod fwk.PodInfo, delta int) {
+	if !x.all {
+		for _, key := range x.keys {
+			x.updateKey(pod, key, delta)
+		}
+		return
+	}
+	x.updateKey(pod, namespaceKey, delta)
+	for key, value := range pod.GetPod().Labels {
+		x.pods.Update(label{key, value}, pod, delta)
+	}
+}
+
+func (x *labelIndex) updateKey(pod fwk.PodInfo, key string, delta int) {
+	if key == namespaceKey {
+		x.pods.Update(label{key, pod.GetPod().Namespace}, pod, delta)
+	} else if value, ok := pod.GetPod().Labels[key]; ok {
+		x.pods.Update(label{key, value}, pod, delta)
+	}
+}
+
+// choice says that a label has one of some values.
+type choice struct {
+	key    string
+	values []string
+}
+
+// choicesOf returns the choices that every match of a selector satisfies. It
+// returns false for a selector that matches nothing.
+func choicesOf(selector labels.Selector) (choices []choice, selectable bool) {
+	requirements, selectable := selector.Requirements()
+	for i := range requirements {
+		switch r := &requirements[i]; r.Operator() {
+		case selection.In, selection.Equals, selection.DoubleEquals:
+			values := r.ValuesUnsorted()
+			slices.Sort(values)
+			choices = append(choices, choice{r.Key(), slices.Compact(values)})
+		default:
+		}
+	}
+	return choices, selectable
+}
+
+// Candidates yields, once each, a superset of the pods on nodes that match
+// selector in namespaces. Nil namespaces means all.
+func (t *Table) Candidates(selector labels.Selector, namespaces []string) iter.Seq[fwk.PodInfo] {
+	choices, selectable := choicesOf(selector)
+	if namespaces != nil {
+		choices = append(choices, choice{namespaceKey, namespaces})
+	}
+	return func(yield func(fwk.PodInfo) bool) {
+		if !selectable {
+			return
+		}
+		if len(choices) == 0 {
+			t.allPods(yield)
+			return
+		}
+		index, best := t.narrowest(choices)
+		for _, value := range best.values {
+			for pod := range index.pods.Members(label{best.key, value}) {
+				if !yield(pod) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// narrowest returns the choice that the fewest pods satisfy. It tries the keys
+// that are indexed first, and indexes others only while many pods remain.
+func (t *Table) narrowest(choices []choice) (index *labelIndex, best choice) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.indexes.labels == nil {
+		t.indexes.labels = new(labelIndex)
+	}
+	index = t.indexes.labels
+	fewest := math.MaxInt
+	for _, build := range [...]bool{false, true} {
+		for _, c := range choices {
+			if !index.has(c.key) {
+				if !build || fewest <= fewPods {
+					continue
+				}
+				t.indexKey(c.key)
+			}
+			n := 0
+			for _, value := range c.values {
+				n += index.pods.Len(label{c.key, value})
+			}
+			if n < fewest {
+				best, fewest = c, n
+			}
+		}
+	}
+	return index, best
+}
+
+func (t *Table) indexKey(key string) {
+	index := t.indexes.labels
+	index.keys = append(index.keys, key)
+	index.all = len(index.keys) > maxLabelKeys
+	for pod := range t.allPods {
+		if index.all {
+			index.update(pod, +1)
+		} else {
+			index.updateKey(pod, key, +1)
+		}
+	}
+}
+
+func (t *Table) allPods(yield func(fwk.PodInfo) bool) {
+	for _, info := range t.infos {
+		for _, pod := range info.Pods {
+			if !yield(pod) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package nodes
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	v1 "k8s.io/api/core/v1"
+	nodeutil "k8s.io/component-helpers/node/topology"
+	fwk "k8s.io/kube-scheduler/framework"
+)
+
+// Load fills an empty table on all cores. It is not journalled.
+func (t *Table) Load(nodes []*v1.Node, pods []*v1.Pod) {
+	t.resize(len(nodes))
+	t.slots.Grow(len(nodes))
+	for slot, node := range nodes {
+		t.slots.Set(node.Name, slot)
+	}
+	podsOn := make([][]*v1.Pod, len(nodes))
+	for _, pod := range pods {
+		if slot, ok := t.slots.Get(pod.Spec.NodeName); ok {
+			podsOn[slot] = append(podsOn[slot], pod)
+		} else {
+			t.strays.Add(pod.Spec.NodeName, pod)
+		}
+	}
+
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 1+len(pods)/1000) {
+		workers.Go(func() {
+			var podInfos PodInfos
+			var infos []fwk.PodInfo
+			for slot := int(next.Add(1)) - 1; slot < len(nodes); slot = int(next.Add(1)) - 1 {
+				infos = infos[:0]
+				for _, pod := range podsOn[slot] {
+					infos = append(infos, t.wrap(podInfos.For(pod)))
+				}
+				t.infos[slot] = newInfo(nodes[slot], infos...)
+			}
+		})
+	}
+	workers.Wait()
+
+	for slot, info := range t.infos {
+		t.put(slot, info)
+	}
+	t.indexes = indexes{}
+	t.log.skip()
+}
+
+// Sort puts the nodes in an order that does not depend on their history, and
+// rewinds the cursor. As in the scheduler, zones take turns, so that a search
+// which stops early has seen them all.
+func (t *Table) Sort() {
+	type ranked struct {
+		info *Info
+		zone string
+		turn int
+	}
+	order := make([]ranked, len(t.infos))
+	for i, info := range t.infos {
+		order[i] = ranked{info: info, zone: nodeutil.GetZoneKey(info.Node())}
+	}
+	slices.SortFunc(order, func(a, b ranked) int { return cmp.Compare(a.info.Node().Name, b.info.Node().Name) })
+	turns := map[string]int{}
+	for i := range order {
+		order[i].turn = turns[order[i].zone]
+		turns[order[i].zone]++
+	}
+	slices.SortFunc(order, func(a, b ranked) int {
+		return cmp.Or(cmp.Compare(a.turn, b.turn), cmp.Compare(a.zone, b.zone))
+	})
+
+	sorted := make([]*Info, len(order))
+	for i := range order {
+		sorted[i] = order[i].info
+	}
+	if t.journal.Recording() {
+		before := slices.Clone(t.infos)
+		t.journal.OnRollback(func() { t.arrange(before) })
+	}
+	t.arrange(sorted)
+	t.Cursor = 0
+}
+
+func (t *Table) arrange(infos []*Info) {
+	for slot, info := range infos {
+		if t.infos[slot] != info {
+			t.move(slot, info)
+		}
+	}
+}
