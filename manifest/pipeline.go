@@ -1,0 +1,184 @@
+package manifest
+
+import (
+	"bytes"
+	"compress/flate"
+	"context"
+	"errors"
+	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/kube-whatif/whatif/internal/split"
+)
+
+// job is a piece of a file, and then what came of it.
+type job struct {
+	file  *file
+	piece split.Piece
+	result
+	err error
+}
+
+// pipeline decodes pieces on all cores while one goroutine cuts them. Jobs stay in
+// the files' order, so neither the objects nor the first error depend on timing.
+type pipeline struct {
+	decoder *decoder
+	jobs    []*job
+	count   atomic.Int64
+	failed  atomic.Bool
+}
+
+var errStopped = errors.New("stopped by an earlier error")
+
+// decodeFiles returns what each piece of the files holds.
+func decodeFiles(ctx context.Context, paths []string, d *decoder) ([]*result, error) {
+	p := &pipeline{decoder: d}
+	done := make(chan error, 1)
+	// A read from a pipe cannot be interrupted, so it is left behind when ctx ends.
+	go func() { done <- p.run(ctx, paths) }()
+	ticker := time.NewTicker(100 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			d.progress(int(p.count.Load()))
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case err := <-done:
+			if ctx.Err() != nil {
+				return nil, context.Cause(ctx)
+			} else if err != nil {
+				return nil, err
+			}
+			d.progress(int(p.count.Load()))
+			results := make([]*result, len(p.jobs))
+			for i, j := range p.jobs {
+				results[i] = &j.result
+			}
+			return results, nil
+		}
+	}
+}
+
+func (p *pipeline) run(ctx context.Context, paths []string) error {
+	err := p.inParallel(ctx, func(submit func(*job) error) error {
+		for _, path := range paths {
+			err := visitPath(path, p.decoder.stdin, func(f *file, text io.Reader) error { return p.cut(f, text, submit) })
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	// By now every list has stated its type.
+	return p.inParallel(ctx, func(submit func(*job) error) error {
+		for _, j := range p.jobs {
+			if j.waiting == nil {
+				continue
+			}
+			if err := submit(j); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// cut submits the pieces of a file.
+func (p *pipeline) cut(f *file, text io.Reader, submit func(*job) error) error {
+	err := split.Stream(text, func(piece split.Piece) error {
+		if p.count.Add(1) > maxObjects {
+			return errTooManyObjects
+		}
+		j := &job{file: f, piece: piece}
+		p.jobs = append(p.jobs, j)
+		return submit(j)
+	})
+	// A template may render nothing, but an empty dump is what a failed kubectl leaves.
+	if errors.Is(err, split.ErrEmpty) && (p.decoder.role != asCluster || f.isForeign()) {
+		return nil
+	}
+	return place{file: f.name}.wrap(err)
+}
+
+// inParallel does the jobs that produce submits, and returns the error that comes first in the files.
+func (p *pipeline) inParallel(ctx context.Context, produce func(submit func(*job) error) error) error {
+	workers := runtime.GOMAXPROCS(0)
+	// Waking a worker costs about as much as decoding a small object, so jobs go in batches.
+	const batchSize = 128 << 10
+	batches := make(chan []*job, workers)
+	var group sync.WaitGroup
+	for range workers {
+		group.Go(func() {
+			for batch := range batches {
+				for _, j := range batch {
+					if j.err = p.do(j); j.err != nil {
+						p.failed.Store(true)
+						break
+					}
+				}
+			}
+		})
+	}
+	var batch []*job
+	size := 0
+	err := produce(func(j *job) error {
+		if p.failed.Load() || ctx.Err() != nil {
+			return errStopped
+		}
+		batch = append(batch, j)
+		if size += len(j.piece.Data) + len(j.waiting); size >= batchSize {
+			batches <- batch
+			batch, size = nil, 0
+		}
+		return nil
+	})
+	batches <- batch
+	close(batches)
+	group.Wait()
+	if errors.Is(err, ErrTruncated) && len(p.jobs) > 0 {
+		p.jobs[len(p.jobs)-1].err = nil // it may be half an object, which is not the cause
+	}
+	for _, j := range p.jobs {
+		if j.err != nil {
+			return j.err
+		}
+	}
+	return err
+}
+
+func (p *pipeline) do(j *job) error {
+	piece := j.piece
+	j.piece.Data = nil
+	if j.waiting != nil {
+		data, err := io.ReadAll(flate.NewReader(bytes.NewReader(j.waiting)))
+		if err != nil {
+			return err
+		}
+		piece = split.Piece{Data: data, Line: piece.Line, Implied: *piece.Eventual}
+		j.waiting = nil
+	}
+	return p.decoder.piece(&j.result, j.file, piece, 0)
+}
+
+var compressors = sync.Pool{New: func() any {
+	w, _ := flate.NewWriter(nil, flate.BestSpeed) // fails only for a bad level
+	return w
+}}
+
+// compress packs an item that must wait, so that it takes no more room than its object will.
+func compress(data []byte) []byte {
+	w := compressors.Get().(*flate.Writer)
+	defer compressors.Put(w)
+	var packed bytes.Buffer
+	w.Reset(&packed)
+	_, _ = w.Write(data) // a Buffer cannot fail
+	_ = w.Close()
+	return bytes.Clone(packed.Bytes())
+}
