@@ -3,6 +3,7 @@
 package memo
 
 import (
+	"cmp"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -67,13 +68,15 @@ func (k *Key) Message(m Message) {
 	_, _ = m.MarshalToSizedBuffer(k.bytes[start:]) // generated code fails only on a short buffer
 }
 
-// maxEntries bounds a Cache, so that a program which meets ever new pods keeps
-// a flat heap.
-const maxEntries = 8192
+const defaultLimit = 8192
 
-// Cache maps keys to values. When full it starts afresh. The zero value is
-// ready.
-type Cache[V any] struct{ entries map[string]*V }
+// Cache maps keys to values. When full it starts afresh, so that a program
+// which meets ever new pods keeps a flat heap. The zero value is ready.
+type Cache[V any] struct {
+	// Limit, if set, lowers the number of entries, for values that are large.
+	Limit   int
+	entries map[string]*V
+}
 
 // Get returns the value for key. If there was none it adds a zero value, for
 // the caller to fill in, and returns false.
@@ -81,7 +84,7 @@ func (c *Cache[V]) Get(key *Key) (value *V, found bool) {
 	if value, found = c.entries[string(key.bytes)]; found {
 		return value, true
 	}
-	if c.entries == nil || len(c.entries) == maxEntries {
+	if c.entries == nil || len(c.entries) == cmp.Or(c.Limit, defaultLimit) {
 		c.entries = map[string]*V{}
 	}
 	value = new(V)

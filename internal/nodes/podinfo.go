@@ -22,7 +22,7 @@ type PodInfos struct {
 // For returns the PodInfo of pod, with its requests already summed.
 func (p *PodInfos) For(pod *v1.Pod) *framework.PodInfo {
 	p.key.Reset()
-	writeRequests(&p.key, pod)
+	WriteRequests(&p.key, pod)
 	if affinity := pod.Spec.Affinity; affinity != nil && (affinity.PodAffinity != nil || affinity.PodAntiAffinity != nil) {
 		p.key.String(pod.Namespace)
 		p.key.Message(&v1.Affinity{PodAffinity: affinity.PodAffinity, PodAntiAffinity: affinity.PodAntiAffinity})
@@ -40,8 +40,8 @@ func (p *PodInfos) For(pod *v1.Pod) *framework.PodInfo {
 	return &info
 }
 
-// writeRequests writes everything that PodInfo.CalculateResource reads.
-func writeRequests(key *memo.Key, pod *v1.Pod) {
+// WriteRequests writes everything that PodInfo.CalculateResource reads.
+func WriteRequests(key *memo.Key, pod *v1.Pod) {
 	for _, containers := range [...][]v1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
 		key.Int(len(containers))
 		for i := range containers {

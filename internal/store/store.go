@@ -16,6 +16,7 @@ type Store struct {
 	Journal
 	tables   []table
 	watchers []*Watcher
+	writes   uint64
 	mu       sync.Mutex // guards what reads build: indexes and sorted lists
 }
 
@@ -71,6 +72,9 @@ func (s *Store) Len(kind *Kind) int { return s.tables[kind.id].objects.Len() }
 // Version changes whenever an object of the kind does, and never repeats.
 func (s *Store) Version(kind *Kind) uint64 { return s.tables[kind.id].version }
 
+// Writes changes whenever any object does.
+func (s *Store) Writes() uint64 { return s.writes }
+
 // All yields the objects of a kind in no particular order.
 func (s *Store) All(kind *Kind) iter.Seq2[Key, Object] { return s.tables[kind.id].objects.All() }
 
@@ -112,6 +116,7 @@ func (s *Store) replace(id ID, before, after Object) {
 		t.objects.Set(id.Key, after)
 	}
 	t.version++
+	s.writes++
 	t.sorted = nil
 	for _, index := range t.indexes {
 		index.update(before, -1)

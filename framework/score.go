@@ -1,0 +1,188 @@
+package framework
+
+import (
+	"fmt"
+	"slices"
+
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/kube-whatif/whatif/internal/nodes"
+)
+
+// scoreScratch is memory that one scoring pass leaves for the next.
+type scoreScratch struct {
+	slots  []int
+	nodes  []fwk.NodeInfo
+	local  []*[localScorers]int32
+	scores fwk.NodeScoreList
+	totals []int64
+}
+
+// Score returns each plugin's weighted score for nodes, which must be feasible.
+// A score depends on which other nodes are scored with it.
+func (c *Cycle) Score(names []string) ([]fwk.NodePluginScores, error) {
+	slots := make([]int, len(names))
+	scores := make([]fwk.NodePluginScores, len(names))
+	for i, name := range names {
+		// Filter leaves behind what some plugins score by.
+		status, err := c.Filter(name)
+		if err != nil {
+			return nil, err
+		}
+		if status != nil {
+			return nil, fmt.Errorf("score node %s: it is not feasible: %s", name, status.Message())
+		}
+		slots[i], _ = c.f.nodes.Slot(name)
+		scores[i].Name = name
+	}
+	if len(names) == 0 {
+		return scores, nil
+	}
+	err := c.runScores(slots, func(pl *plugin, list fwk.NodeScoreList) {
+		for i := range list {
+			weighted := list[i].Score * pl.weight
+			scores[i].Scores = append(scores[i].Scores, fwk.PluginScore{Name: pl.name, Score: weighted})
+			scores[i].TotalScore += weighted
+		}
+	})
+	return scores, err
+}
+
+func (c *Cycle) best(slots []int) (*NodeInfo, error) {
+	totals := slices.Grow(c.f.scratch.totals[:0], len(slots))[:len(slots)]
+	c.f.scratch.totals = totals
+	clear(totals)
+	err := c.runScores(slots, func(pl *plugin, list fwk.NodeScoreList) {
+		for i := range list {
+			totals[i] += list[i].Score * pl.weight
+		}
+	})
+	named, best := c.f.scratch.scores, 0
+	for i, total := range totals {
+		if total > totals[best] || total == totals[best] && named[i].Name < named[best].Name {
+			best = i
+		}
+	}
+	return nodeUnless(err, c.f.nodes.Infos()[slots[best]])
+}
+
+// runScores hands each scoring plugin's normalized scores to use.
+func (c *Cycle) runScores(slots []int, use func(*plugin, fwk.NodeScoreList)) error {
+	s := &c.f.scratch
+	s.nodes, s.scores = s.nodes[:0], s.scores[:0]
+	for _, slot := range slots {
+		node := c.f.nodes.Infos()[slot]
+		s.nodes = append(s.nodes, node)
+		s.scores = append(s.scores, fwk.NodeScore{Name: node.Node().Name})
+	}
+	scorers, err := c.runPreScores(s.nodes)
+	if err != nil {
+		return err
+	}
+	local, err := c.scoreLocally(scorers, slots)
+	if err != nil {
+		return err
+	}
+	for _, pl := range scorers {
+		if column := slices.Index(local, pl); column >= 0 {
+			for i, row := range s.local {
+				s.scores[i].Score = int64(row[column])
+			}
+		} else if err := c.scoreEach(pl); err != nil {
+			return err
+		}
+		if err := c.normalize(pl, s.scores); err != nil {
+			return err
+		}
+		use(pl, s.scores)
+	}
+	return c.ctx.Err()
+}
+
+// runPreScores returns the scoring plugins that did not skip.
+func (c *Cycle) runPreScores(feasible []fwk.NodeInfo) ([]*plugin, error) {
+	scorers := slices.Clone(c.profile.score)
+	for _, pl := range c.profile.preScore {
+		var status *fwk.Status
+		if pl.localScore && c.shape != nil {
+			_, status = c.shape.preScore[pl.index].do(c, func(c *Cycle) (*fwk.PreFilterResult, *fwk.Status) {
+				return nil, pl.preScore(c, feasible)
+			})
+		} else {
+			status = pl.preScore(c, feasible)
+		}
+		if status.IsSkip() {
+			scorers = slices.DeleteFunc(scorers, func(other *plugin) bool { return other == pl })
+		} else if !status.IsSuccess() {
+			return nil, fmt.Errorf("PreScore of plugin %s: %w", pl.name, status.AsError())
+		}
+	}
+	return scorers, nil
+}
+
+// scoreLocally brings the remembered raw scores of slots up to date, and returns
+// the plugins that they are for.
+func (c *Cycle) scoreLocally(scorers []*plugin, slots []int) (local []*plugin, err error) {
+	verdicts, s := c.verdicts(), &c.f.scratch
+	if verdicts == nil {
+		return nil, nil
+	}
+	for _, pl := range scorers {
+		if pl.localScore {
+			local = append(local, pl)
+		}
+	}
+	s.local = s.local[:0]
+	for i, slot := range slots {
+		p := verdicts.writablePage(slot)
+		row := &p.scores[slot%nodes.PageSize]
+		s.local = append(s.local, row)
+		if p.scored&bit(slot) != 0 {
+			continue
+		}
+		for column, pl := range local {
+			score, err := c.rawScore(pl, s.nodes[i])
+			if err != nil {
+				return nil, err
+			}
+			row[column] = int32(score) //nolint:gosec // at most 100 for each term or taint
+		}
+		p.scored |= bit(slot)
+	}
+	return local, nil
+}
+
+func (c *Cycle) scoreEach(pl *plugin) (err error) {
+	s := &c.f.scratch
+	uniform := pl.uniform != nil && pl.uniform(c)
+	for i, node := range s.nodes {
+		if uniform && i > 0 {
+			s.scores[i].Score = s.scores[0].Score
+		} else if s.scores[i].Score, err = c.rawScore(pl, node); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cycle) rawScore(pl *plugin, node fwk.NodeInfo) (int64, error) {
+	score, status := pl.score(c.ctx, c.state, c.pod, node)
+	if !status.IsSuccess() {
+		return 0, fmt.Errorf("scoring by plugin %s: %w", pl.name, status.AsError())
+	}
+	return score, nil
+}
+
+func (c *Cycle) normalize(pl *plugin, scores fwk.NodeScoreList) error {
+	if pl.normalize != nil {
+		if status := pl.normalize.NormalizeScore(c.ctx, c.state, c.pod, scores); !status.IsSuccess() {
+			return fmt.Errorf("NormalizeScore of plugin %s: %w", pl.name, status.AsError())
+		}
+	}
+	for i := range scores {
+		if score := scores[i].Score; score < fwk.MinScore || score > fwk.MaxScore {
+			return fmt.Errorf("plugin %s gave node %s the score %d, outside %d to %d", pl.name, scores[i].Name, score, fwk.MinScore, fwk.MaxScore)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,201 @@
+package simulator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/kube-whatif/whatif/framework"
+	"github.com/kube-whatif/whatif/internal/store"
+	"github.com/kube-whatif/whatif/snapshot"
+)
+
+// A queue is pods in the order in which the scheduler takes them. It can be run
+// any number of times, on different states of the snapshot.
+type queue struct {
+	sim     *Simulator
+	pods    []*v1.Pod
+	counted int    // the first so many pods are the ones asked about
+	units   []unit // in order
+	// hints, if set, has for each pod a node to try before any search.
+	hints []string
+}
+
+// A unit is a pod, or the members of a PodGroup, by index.
+type unit []int
+
+func (s *Simulator) newQueue(pods []*v1.Pod, counted int) (*queue, error) {
+	// Pods that exist came first, oldest first. The others come now, as given.
+	arrival := make([]int, len(pods))
+	for i := range arrival {
+		arrival[i] = i
+	}
+	created := func(i int) int64 {
+		switch {
+		case !pods[i].CreationTimestamp.IsZero():
+			return pods[i].CreationTimestamp.Unix()
+		case i >= counted:
+			return math.MaxInt64 - 1
+		}
+		return math.MaxInt64
+	}
+	slices.SortStableFunc(arrival, func(a, b int) int { return cmp.Compare(created(a), created(b)) })
+	arrived := make([]*v1.Pod, len(pods))
+	for position, i := range arrival {
+		arrived[position] = pods[i]
+	}
+
+	q := &queue{sim: s, pods: pods, counted: counted}
+	var bound []unit
+	gangs := map[store.Key]int{}
+	order := s.framework.QueueOrder(arrived)
+	for position := range order {
+		order[position] = arrival[order[position]]
+		one := unit(order[position : position+1 : position+1])
+		pod := pods[one[0]]
+		group := store.Key{Namespace: pod.Namespace, Name: snapshot.PodGroupOf(pod)}
+		switch at, known := gangs[group]; {
+		case pod.Spec.NodeName != "":
+			bound = append(bound, one) // it takes its room without waiting
+		case known:
+			q.units[at] = append(q.units[at], one[0])
+		case group.Name != "":
+			if err := s.supportsGroupOf(pod); err != nil {
+				return nil, err
+			}
+			gangs[group] = len(q.units)
+			fallthrough
+		default:
+			q.units = append(q.units, one)
+		}
+	}
+	q.units = append(bound, q.units...)
+	return q, nil
+}
+
+// A run is one pass of a queue through the scheduler, with its retries.
+type run struct {
+	*queue
+	options    *placeOptions
+	placements []Placement
+	preempted  []*v1.Pod
+	placed     int        // so far; a unit is worth retrying only if this has grown
+	lastFailed *Placement // since the last pod was placed
+	indexOf    map[store.Key]int
+}
+
+// run places the pods in the snapshot, which the caller has forked.
+func (q *queue) run(ctx context.Context, o *placeOptions) (*FitResult, error) {
+	r := &run{queue: q, options: o, placements: make([]Placement, len(q.pods))}
+	type waiter struct {
+		unit
+		triedAt   int // the value of placed
+		diagnosed bool
+	}
+	waiting := make([]waiter, len(q.units))
+	for i, u := range q.units {
+		waiting[i] = waiter{unit: u, triedAt: -1}
+	}
+	// Reasons cost a visit to every node, and are wanted only for the final
+	// state. So the first pass goes without.
+	for pass, tried := 0, true; tried; pass++ {
+		tried, r.lastFailed = false, nil
+		still := waiting[:0]
+		for i, w := range waiting {
+			wanted := !o.noReasons && slices.ContainsFunc(w.unit, func(i int) bool { return i < q.counted })
+			if w.triedAt < r.placed || wanted && !w.diagnosed {
+				tried, w.diagnosed = true, wanted && pass > 0
+				var err error
+				if w.unit, err = r.attempt(ctx, w.unit, w.diagnosed); err != nil {
+					return nil, err
+				}
+				w.triedAt = r.placed
+				o.progress.report("placing pods", i+1, len(waiting))
+			}
+			if len(w.unit) > 0 {
+				still = append(still, w)
+			}
+		}
+		waiting = still
+	}
+	return &FitResult{Pods: r.placements[:q.counted:q.counted], Preempted: r.preempted}, nil
+}
+
+// attempt tries a unit, and returns those of its pods that still wait.
+func (r *run) attempt(ctx context.Context, u unit, diagnose bool) (unit, error) {
+	var err error
+	if pod := r.pods[u[0]]; snapshot.PodGroupOf(pod) != "" && pod.Spec.NodeName == "" {
+		err = r.attemptGang(ctx, u, diagnose)
+	} else {
+		err = r.attemptPod(ctx, u[0], diagnose)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var waiting unit
+	for _, i := range u {
+		if !r.placements[i].Fits() {
+			waiting = append(waiting, i)
+			continue
+		}
+		r.placed++
+		r.lastFailed = nil
+		r.noteVictims(r.placements[i])
+	}
+	return waiting, ctx.Err()
+}
+
+func (r *run) attemptPod(ctx context.Context, i int, diagnose bool) (err error) {
+	pod := r.pods[i]
+	// Nothing has changed since a pod just like it failed.
+	if last := r.lastFailed; last != nil && (!diagnose || last.Rejection.Message != "") && r.sim.framework.Equivalent(pod, last.Pod) {
+		r.placements[i] = Placement{Pod: pod, Rejection: last.Rejection}
+		return nil
+	}
+	r.placements[i], err = r.place(ctx, i, diagnose)
+	r.lastFailed = &r.placements[i]
+	return err
+}
+
+func (r *run) place(ctx context.Context, i int, diagnose bool) (Placement, error) {
+	if r.hints != nil && r.hints[i] != "" {
+		if slot, ok := r.sim.nodes.Slot(r.hints[i]); ok {
+			o := placeOptions{search: only(slot), noPreemption: true}
+			placement, err := r.sim.schedule(ctx, r.pods[i], &o, false)
+			if placement.Fits() || err != nil {
+				return placement, err
+			}
+		}
+	}
+	placement, err := r.sim.schedule(ctx, r.pods[i], r.options, diagnose)
+	if err != nil {
+		err = fmt.Errorf("schedule %s: %w", store.IDOf(r.pods[i]), err)
+	}
+	return placement, err
+}
+
+// only searches one slot.
+func only(slot int) framework.Search {
+	return framework.Search{FirstFit: true, InOrder: true, From: slot, To: slot + 1}
+}
+
+// noteVictims records evictions. A victim may be a pod that this run placed.
+func (r *run) noteVictims(preemptor Placement) {
+	if len(preemptor.Victims) > 0 && r.indexOf == nil {
+		r.indexOf = make(map[store.Key]int, len(r.pods))
+		for i, pod := range r.pods {
+			r.indexOf[keyOf(pod)] = i
+		}
+	}
+	for _, victim := range preemptor.Victims {
+		r.preempted = append(r.preempted, victim)
+		if i, ours := r.indexOf[keyOf(victim)]; ours {
+			message := fmt.Sprintf("preempted by %s on node %s", store.IDOf(preemptor.Pod), preemptor.Node)
+			r.placements[i] = Placement{Pod: r.pods[i], Rejection: &Rejection{Message: message}}
+		}
+	}
+}
