@@ -73,7 +73,9 @@ func decodeAs[T store.Object](d *decoder, data []byte) (T, error) {
 // reserveForDaemons takes what a template's pods request off its allocatable. The
 // debugging snapshot has no DaemonSets, so nothing else would put those pods on a new node.
 func reserveForDaemons(group *nodegroup.NodeGroup, daemons []*v1.Pod, read map[identity]int) {
-	allocatable := group.Spec.Template.Status.Allocatable
+	status := &group.Spec.Template.Status
+	allocatable := status.Allocatable.DeepCopy() // a defaulted one is the capacity's own map
+	status.Allocatable = allocatable
 	for _, pod := range daemons {
 		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind == "DaemonSet" {
 			if _, ok := read[identity{kinds().byName[owner.Kind], store.Key{Namespace: pod.Namespace, Name: owner.Name}}]; ok {

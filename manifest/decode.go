@@ -232,7 +232,7 @@ func (d *decoder) object(k *kind, gvk schema.GroupVersionKind, data []byte) (sto
 	how := strictly
 	if d.role == asCluster {
 		how = leniently
-		if k.Kind == "Pod" && d.trims() {
+		if k.Kind == "Pod" && d.trims() && trim.Skippable(data) {
 			how = skippingInPods
 		}
 	}

@@ -25,9 +25,9 @@ import (
 type decoding = json.Options
 
 var (
-	quantities     = json.UnmarshalFunc(unmarshalQuantity)
-	leniently      = json.JoinOptions(split.Tolerant, json.WithUnmarshalers(quantities))
-	skippingInPods = json.JoinOptions(leniently, json.WithUnmarshalers(json.JoinUnmarshalers(quantities, trim.SkipInPods)))
+	scalars        = json.JoinUnmarshalers(json.UnmarshalFunc(unmarshalQuantity), json.UnmarshalFunc(unmarshalTime))
+	leniently      = json.JoinOptions(split.Tolerant, json.WithUnmarshalers(scalars))
+	skippingInPods = json.JoinOptions(leniently, json.WithUnmarshalers(json.JoinUnmarshalers(scalars, trim.SkipInPods)))
 	strictly       = json.JoinOptions(leniently, json.RejectUnknownMembers(true), jsontext.AllowDuplicateNames(false))
 )
 
@@ -42,6 +42,15 @@ func unmarshalQuantity(data []byte, q *resource.Quantity) error {
 	if q.UnmarshalJSON(data) != nil {
 		return fmt.Errorf("%s is not a quantity, such as 500m or 2Gi", excerpt(data))
 	}
+	return nil
+}
+
+// unmarshalTime spares the common case the second JSON decoder that Time's own method starts.
+func unmarshalTime(data []byte, t *metav1.Time) error {
+	if string(data) == "null" || t.Time.UnmarshalJSON(data) != nil {
+		return t.UnmarshalJSON(data)
+	}
+	t.Time = t.Local()
 	return nil
 }
 

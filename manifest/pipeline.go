@@ -82,6 +82,7 @@ func (p *pipeline) run(ctx context.Context, paths []string) error {
 			if j.waiting == nil {
 				continue
 			}
+			j.piece.Data = j.waiting
 			if err := submit(j); err != nil {
 				return err
 			}
@@ -107,40 +108,46 @@ func (p *pipeline) cut(f *file, text io.Reader, submit func(*job) error) error {
 	return place{file: f.name}.wrap(err)
 }
 
+// batch is jobs with their text. Waking a worker costs as much as decoding a small
+// object, and a buffer for each piece would be most of the garbage.
+type batch struct {
+	jobs []*job
+	text []byte
+}
+
+const batchSize = 128 << 10
+
 // inParallel does the jobs that produce submits, and returns the error that comes first in the files.
 func (p *pipeline) inParallel(ctx context.Context, produce func(submit func(*job) error) error) error {
 	workers := runtime.GOMAXPROCS(0)
-	// Waking a worker costs about as much as decoding a small object, so jobs go in batches.
-	const batchSize = 128 << 10
-	batches := make(chan []*job, workers)
+	full, free := make(chan *batch, 2*workers), make(chan *batch, 2*workers)
+	for range cap(free) {
+		free <- &batch{}
+	}
 	var group sync.WaitGroup
 	for range workers {
 		group.Go(func() {
-			for batch := range batches {
-				for _, j := range batch {
-					if j.err = p.do(j); j.err != nil {
-						p.failed.Store(true)
-						break
-					}
-				}
+			for b := range full {
+				p.doBatch(b)
+				free <- b
 			}
 		})
 	}
-	var batch []*job
-	size := 0
+	b := <-free
 	err := produce(func(j *job) error {
 		if p.failed.Load() || ctx.Err() != nil {
 			return errStopped
 		}
-		batch = append(batch, j)
-		if size += len(j.piece.Data) + len(j.waiting); size >= batchSize {
-			batches <- batch
-			batch, size = nil, 0
+		start := len(b.text)
+		b.jobs, b.text = append(b.jobs, j), append(b.text, j.piece.Data...)
+		if j.piece.Data = b.text[start:]; len(b.text) >= batchSize {
+			full <- b
+			b = <-free
 		}
 		return nil
 	})
-	batches <- batch
-	close(batches)
+	full <- b
+	close(full)
 	group.Wait()
 	if errors.Is(err, ErrTruncated) && len(p.jobs) > 0 {
 		p.jobs[len(p.jobs)-1].err = nil // it may be half an object, which is not the cause
@@ -153,11 +160,22 @@ func (p *pipeline) inParallel(ctx context.Context, produce func(submit func(*job
 	return err
 }
 
+// doBatch does the jobs of b, and empties it.
+func (p *pipeline) doBatch(b *batch) {
+	for _, j := range b.jobs {
+		if j.err = p.do(j); j.err != nil {
+			p.failed.Store(true)
+			break
+		}
+	}
+	b.jobs, b.text = b.jobs[:0], b.text[:0]
+}
+
 func (p *pipeline) do(j *job) error {
 	piece := j.piece
 	j.piece.Data = nil
 	if j.waiting != nil {
-		data, err := io.ReadAll(flate.NewReader(bytes.NewReader(j.waiting)))
+		data, err := io.ReadAll(flate.NewReader(bytes.NewReader(piece.Data)))
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,7 @@ import (
 	appsv1 "k8s.io/kubernetes/pkg/apis/apps/v1"
 	appsv1beta1 "k8s.io/kubernetes/pkg/apis/apps/v1beta1"
 	appsv1beta2 "k8s.io/kubernetes/pkg/apis/apps/v1beta2"
-	"k8s.io/kubernetes/pkg/apis/batch"
+	batchinternal "k8s.io/kubernetes/pkg/apis/batch"
 	batchv1 "k8s.io/kubernetes/pkg/apis/batch/v1"
 	batchv1beta1 "k8s.io/kubernetes/pkg/apis/batch/v1beta1"
 	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
@@ -40,7 +40,7 @@ import (
 func newScheme() *runtime.Scheme {
 	builder := runtime.NewSchemeBuilder(
 		apps.AddToScheme, appsv1.AddToScheme, appsv1beta1.AddToScheme, appsv1beta2.AddToScheme,
-		batch.AddToScheme, batchv1.AddToScheme, batchv1beta1.AddToScheme,
+		batchinternal.AddToScheme, batchv1.AddToScheme, batchv1beta1.AddToScheme,
 		corev1.AddToScheme,
 		extensionsv1beta1.AddToScheme,
 		node.AddToScheme, nodev1.AddToScheme, nodev1alpha1.AddToScheme, nodev1beta1.AddToScheme,

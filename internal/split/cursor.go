@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 )
 
@@ -12,6 +13,7 @@ import (
 type cursor struct {
 	buffer *bufio.Reader
 	line   int
+	offset int64
 	err    error // bufio reports an error once only
 }
 
@@ -29,6 +31,7 @@ func (c *cursor) peek() ([]byte, error) {
 func (c *cursor) discard(n int) {
 	passed, _ := c.buffer.Peek(n)
 	c.line += newlines(passed)
+	c.offset += int64(n)
 	_, _ = c.buffer.Discard(n) // cannot fail: they are buffered
 }
 
@@ -54,7 +57,15 @@ func (c *cursor) takeLine(use func(part []byte) error) error {
 	}
 }
 
-func (c *cursor) skipLine() error { return c.takeLine(func([]byte) error { return nil }) }
+// skipLine moves past a line, unless more than MaxSize has been skipped since an offset.
+func (c *cursor) skipLine(since int64) error {
+	return c.takeLine(func([]byte) error {
+		if c.offset-since > MaxSize {
+			return fmt.Errorf("%w: more than %d MiB of text holds no object", ErrLimit, MaxSize>>20)
+		}
+		return nil
+	})
+}
 
 // skipLogs moves past one container's logs. Their last line may lack its newline.
 func (c *cursor) skipLogs() error {
@@ -62,7 +73,7 @@ func (c *cursor) skipLogs() error {
 		ahead, err := c.peek()
 		if at := bytes.Index(ahead, endOfLogs); at >= 0 {
 			c.discard(at)
-			return c.skipLine()
+			return c.skipLine(c.offset)
 		}
 		if errors.Is(err, io.EOF) {
 			return ErrTruncated

@@ -53,7 +53,11 @@ func splitInMemory(data []byte, fromYAML bool) ([]Piece, error) {
 	s := &jsonSplitter{
 		decoder:  jsontext.NewDecoder(bytes.NewBuffer(data), Tolerant),
 		fromYAML: fromYAML,
-		emit:     func(p Piece) error { pieces = append(pieces, p); return nil },
+		emit: func(p Piece) error {
+			p.Data = bytes.Clone(p.Data)
+			pieces = append(pieces, p)
+			return nil
+		},
 	}
 	if err := s.value(); err != nil {
 		return nil, err
@@ -175,7 +179,7 @@ func (s *jsonSplitter) piece(p Piece) error {
 	} else if err != nil {
 		return err
 	}
-	p.Data = bytes.Clone(value)
+	p.Data = value
 	if s.source != nil {
 		p.Line, s.source.taken = s.line()-newlines(value), 0
 	}

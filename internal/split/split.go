@@ -55,9 +55,11 @@ type Piece struct {
 
 // Stream calls emit for each piece of r, in order. Documents may be YAML or JSON,
 // and the logs that kubectl cluster-info dump prints between them are skipped.
+// A piece's Data is valid only until emit returns.
 func Stream(r io.Reader, emit func(Piece) error) error {
 	in := &cursor{buffer: bufio.NewReaderSize(r, 64<<10), line: 1}
 	asJSON, asYAML := newJSONSplitter(emit), &yamlSplitter{in: in, emit: emit}
+	var lastEnd int64 // of a document or logs
 	for empty := true; ; {
 		ahead, err := in.peek()
 		if len(ahead) == 0 {
@@ -81,13 +83,17 @@ func Stream(r io.Reader, emit func(Piece) error) error {
 		case jsonStart.Match(ahead):
 			empty, err = false, asJSON.stream(in)
 		case isBlank(ahead) || ahead[0] == '%' || bytes.HasPrefix(ahead, endOfDump):
-			err = in.skipLine()
+			if err := in.skipLine(lastEnd); err != nil {
+				return located(in.line, err)
+			}
+			continue
 		default:
 			empty, err = false, asYAML.document()
 		}
 		if err != nil {
 			return located(in.line, err)
 		}
+		lastEnd = in.offset
 	}
 }
 

@@ -41,7 +41,7 @@ var (
 
 // document splits the document at the cursor, and leaves the cursor at its end.
 func (s *yamlSplitter) document() error {
-	*s = yamlSplitter{in: s.in, emit: s.emit, first: s.in.line, eventual: new(metav1.TypeMeta)}
+	*s = yamlSplitter{in: s.in, emit: s.emit, text: s.text[:0], first: s.in.line, eventual: new(metav1.TypeMeta)}
 	var seen [len(onceOnly)]bool
 	for {
 		ahead, err := s.in.peek()
@@ -119,10 +119,10 @@ func (s *yamlSplitter) emitItems(end int) error {
 		}
 		s.like = new(h.item(YAMLItem, s.eventual))
 	}
-	bounds := append(s.items, position{offset: end}) //nolint:gocritic // s.items is emptied below
-	for i, item := range s.items {
+	s.items = append(s.items, position{offset: end})
+	for i, next := range s.items[1:] {
 		p := *s.like
-		p.Data, p.Line = bytes.Clone(s.text[item.offset:bounds[i+1].offset]), item.line
+		p.Data, p.Line = s.text[s.items[i].offset:next.offset], s.items[i].line
 		if err := s.emit(p); err != nil {
 			return err
 		}

@@ -1,6 +1,8 @@
 package trim
 
 import (
+	"bytes"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	v1 "k8s.io/api/core/v1"
@@ -8,11 +10,12 @@ import (
 )
 
 // SkipInPods makes a decoder pass over the bulky parts of a pod that [Object] would
-// drop. It is not for workloads, whose templates are hashed whole.
+// drop. It is for pods that are [Skippable], and not for workloads, whose templates are hashed whole.
 var SkipInPods = json.JoinUnmarshalers(
 	skip[[]metav1.ManagedFieldsEntry](),
 	skip[[]v1.EnvVar](),
 	skip[[]v1.EnvFromSource](),
+	skip[[]v1.VolumeMount](),
 	skip[*v1.Probe](),
 	skip[*v1.Lifecycle](),
 	skip[*v1.SecurityContext](),
@@ -21,6 +24,9 @@ var SkipInPods = json.JoinUnmarshalers(
 	skip[*v1.ContainerUser](),
 	skip[[]v1.VolumeProjection](),
 )
+
+// Skippable reports whether [SkipInPods] loses nothing of a pod's JSON.
+func Skippable(pod []byte) bool { return !bytes.Contains(pod, []byte("bindMountOptions")) }
 
 func skip[T any]() *json.Unmarshalers {
 	return json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, _ *T) error {
