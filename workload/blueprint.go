@@ -54,8 +54,9 @@ func (f *Factory) newBlueprint(controller snapshot.Object, revision string, samp
 		pod.Spec.Subdomain = controller.Spec.ServiceName
 		mountClaimTemplates(pod, controller)
 	case *appsv1.DaemonSet:
-		pod.Labels = with(pod.Labels, appsv1.ControllerRevisionHashLabelKey, revision)
-		daemonutil.AddOrUpdateDaemonPodTolerations(&pod.Spec)
+		generation, _ := daemonutil.GetTemplateGeneration(controller) // the controller too ignores a bad one
+		made := daemonutil.CreatePodTemplate(*template, generation, revision)
+		pod.Labels, pod.Spec = made.Labels, made.Spec
 	case *batchv1.Job:
 		joinJobGroup(pod, controller, sample)
 	}

@@ -88,6 +88,9 @@ func (f *Factory) jobGroup(ctx context.Context, job *batchv1.Job, sample *v1.Pod
 	item := jobapi.WorkloadItemForJob(template, job.Spec.Template.Spec.PriorityClassName, job.Spec.Parallelism,
 		jobapi.WorkloadInputForJobV1(job.Spec.Scheduling), nil)
 	builder := workloadbuilder.NewBuilder(item, workloadbuilder.BuildOptions{Name: job.Name, Namespace: job.Namespace, Owner: &ownedBy(job)[0]})
+	if _, err := builder.BuildWorkload(); err != nil {
+		return nil, err
+	}
 	group, err := builder.NewPodGroup(jobGroupName(job, sample), template)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package workload
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -68,6 +69,9 @@ var declarativeGates = []featuregate.Feature{
 func enabled(gate featuregate.Feature) bool { return feature.DefaultFeatureGate.Enabled(gate) }
 
 func invalid(errs field.ErrorList) error {
+	// Clusters allow privileged containers. Validation learns that from a process-wide
+	// setting, which is not a library's to change.
+	errs = errs.Filter(func(err error) bool { return strings.HasSuffix(err.Error(), "disallowed by cluster policy") })
 	if len(errs) == 0 {
 		return nil
 	}
@@ -105,7 +109,8 @@ func validateByKind(object runtime.Object) error {
 		})
 	case *batchv1.Job:
 		return check(object, func(job *batch.Job) field.ErrorList {
-			return batchvalidation.ValidateJobCreate(job, batchvalidation.JobValidationOptions{PodValidationOptions: optionsFor(&job.Spec.Template)})
+			options := batchvalidation.JobValidationOptions{PodValidationOptions: optionsFor(&job.Spec.Template), RequirePrefixedLabels: true}
+			return batchvalidation.ValidateJobCreate(job, options)
 		})
 	case *batchv1.CronJob:
 		return check(object, func(cron *batch.CronJob) field.ErrorList {
