@@ -42,20 +42,20 @@ func (f *Factory) Replace(pod *v1.Pod) (Made, error) {
 	if made.Refusal != "" || b.controller == nil {
 		return made, nil
 	}
-	return made, f.checkSwap(&made, b, pod)
+	return f.checkSwap(made, b, pod)
 }
 
 // checkSwap refuses a replacement that quota has no room for even without the old
 // pod, as after a quota was lowered. One pod answers for all of its controller's.
-func (f *Factory) checkSwap(made *Made, b *blueprint, old *v1.Pod) error {
+func (f *Factory) checkSwap(made Made, b *blueprint, old *v1.Pod) (Made, error) {
 	refusal, known := f.replacing[b]
 	if !known {
 		quota, err := f.ledger(old.Namespace)
 		if err != nil {
-			return err
+			return Made{}, err
 		}
 		if quota, err = quota.without(old); err != nil {
-			return err
+			return Made{}, err
 		}
 		refusal = quota.charge(b.pod)
 		f.replacing[b] = refusal
@@ -63,7 +63,7 @@ func (f *Factory) checkSwap(made *Made, b *blueprint, old *v1.Pod) error {
 	if refusal != nil {
 		made.Objects, made.Refusal = nil, refusal.Error()
 	}
-	return nil
+	return made, nil
 }
 
 // ordinal returns the number that ends the name of a StatefulSet's pod, or -1.
