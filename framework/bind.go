@@ -28,12 +28,22 @@ type Binding struct {
 // Bind puts the pod on a node, with the volumes and devices that Reserve picks
 // for it, and ends the cycle. It is all or nothing.
 func (c *Cycle) Bind(node *NodeInfo) (Binding, error) {
-	name, snap := node.Node().Name, c.f.snapshot
 	if err := c.check(); err != nil {
 		return Binding{}, err
 	}
+	snap := c.f.snapshot
 	if stored, ok := snapshot.Get[*v1.Pod](snap, c.pod.Namespace, c.pod.Name); ok && stored.Spec.NodeName != "" && !snapshot.Finished(stored) {
 		return Binding{}, fmt.Errorf("%s: %w", store.IDOf(stored), ErrBound)
+	}
+	return c.BindWith(node, func(pod *v1.Pod) error { return snap.Put(pod) })
+}
+
+// BindWith is Bind for a caller that has its own way to put the pod on the
+// node. An error from put undoes the binding.
+func (c *Cycle) BindWith(node *NodeInfo, put func(*v1.Pod) error) (Binding, error) {
+	name, snap := node.Node().Name, c.f.snapshot
+	if err := c.check(); err != nil {
+		return Binding{}, err
 	}
 	if c.passed != node {
 		// Reserve acts on what Filter has worked out for the node.
@@ -50,7 +60,7 @@ func (c *Cycle) Bind(node *NodeInfo) (Binding, error) {
 		status, err := outcome(status)
 		return Binding{Rejected: status}, err
 	}
-	if err := snap.Put(b.Pod); err != nil {
+	if err := put(b.Pod); err != nil {
 		return Binding{}, err
 	}
 	return b, fork.Commit()

@@ -103,7 +103,7 @@ func (c *Cycle) runPreFilters() error {
 		case status.Code() == fwk.Unschedulable || status.Code() == fwk.UnschedulableAndUnresolvable:
 			c.rejected = pl.verdict("PreFilter", status)
 		default:
-			return fmt.Errorf("PreFilter of plugin %s: %w", pl.name, status.AsError())
+			return &PluginError{pl.name, "PreFilter", status.AsError()}
 		}
 		// After a resolvable rejection the rest still run, for preemption's sake.
 		if c.rejected.Code() == fwk.UnschedulableAndUnresolvable {
@@ -163,6 +163,15 @@ func (c *Cycle) Pod() *v1.Pod { return c.pod }
 
 // Rejected returns why PreFilter ruled out every node, or nil.
 func (c *Cycle) Rejected() *fwk.Status { return c.rejected }
+
+// ExcludedBy returns the plugins whose PreFilter named the only nodes to try,
+// if node is not among those.
+func (c *Cycle) ExcludedBy(node string) []string {
+	if c.only == nil || c.only.Has(node) {
+		return nil
+	}
+	return slices.Clone(c.narrowers)
+}
 
 func (c *Cycle) check() error {
 	if c.f.current != c || c.version != c.f.store.Writes() {

@@ -9,11 +9,24 @@ import (
 	"github.com/kube-whatif/whatif/internal/memo"
 )
 
+// PluginError is a plugin's failure, as opposed to its rejection of a pod.
+type PluginError struct {
+	// Point is the extension point, such as "Filter".
+	Plugin, Point string
+	Err           error
+}
+
+func (e *PluginError) Error() string {
+	return fmt.Sprintf("%s of plugin %s: %v", e.Point, e.Plugin, e.Err)
+}
+
+func (e *PluginError) Unwrap() error { return e.Err }
+
 // verdict names the plugin in a status that is not a success. Whatever is not a
 // rejection becomes an error.
 func (pl *plugin) verdict(point string, status *fwk.Status) *fwk.Status {
 	if !status.IsRejected() {
-		return fwk.AsStatus(fmt.Errorf("%s of plugin %s: %w", point, pl.name, status.AsError()))
+		return fwk.AsStatus(&PluginError{pl.name, point, status.AsError()})
 	}
 	return fwk.NewStatus(status.Code(), slices.Clip(status.Reasons())...).WithPlugin(pl.name)
 }

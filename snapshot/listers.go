@@ -3,14 +3,12 @@ package snapshot
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/kube-whatif/whatif/internal/store"
 )
@@ -36,18 +34,9 @@ func (s *Snapshot) DeviceClasses() fwk.DeviceClassLister { return s.dra.DeviceCl
 // DeviceClassResolver is DRA().DeviceClassResolver().
 func (s *Snapshot) DeviceClassResolver() fwk.DeviceClassResolver { return s.dra.DeviceClassResolver() }
 
-var podsByVolumeClaim = store.NewIndex(func(pod *v1.Pod) []string {
-	if len(pod.Spec.Volumes) == 0 || !takesRoom(pod) {
-		return nil
-	}
-	return slices.Collect(framework.PodPVCKeys(pod))
-})
-
 type storageInfos struct{ *Snapshot }
 
-func (s storageInfos) IsPVCUsedByPods(key string) bool {
-	return podsByVolumeClaim.Any(s.store, key, func(pod *v1.Pod) bool { return s.Node(pod.Spec.NodeName) != nil })
-}
+func (s storageInfos) IsPVCUsedByPods(key string) bool { return s.nodes.Mounts(key) }
 
 type csiNodes struct{ snapshot *Snapshot }
 

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/kube-whatif/whatif/internal/cow"
 )
@@ -17,6 +18,7 @@ type indexes struct {
 	terms      *termIndex
 	images     *cow.Map[string, int] // nodes that have each image
 	priorities *cow.Map[int32, int]  // pods of each priority
+	claims     *cow.Map[string, int] // pods that mount each PersistentVolumeClaim
 }
 
 func (x *indexes) clone() (clone indexes) {
@@ -31,6 +33,9 @@ func (x *indexes) clone() (clone indexes) {
 	}
 	if x.priorities != nil {
 		clone.priorities = new(x.priorities.Clone())
+	}
+	if x.claims != nil {
+		clone.claims = new(x.claims.Clone())
 	}
 	return clone
 }
@@ -49,7 +54,29 @@ func (x *indexes) apply(event Event) {
 		if x.priorities != nil {
 			cow.Count(x.priorities, corev1helpers.PodPriority(pod.GetPod()), delta)
 		}
+		if x.claims != nil {
+			for key := range framework.PodPVCKeys(pod.GetPod()) {
+				cow.Count(x.claims, key, delta)
+			}
+		}
 	})
+}
+
+// Mounts reports whether a pod on a node mounts the PersistentVolumeClaim with
+// this "namespace/name".
+func (t *Table) Mounts(claim string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.indexes.claims == nil {
+		t.indexes.claims = new(cow.Map[string, int])
+		for _, info := range t.infos {
+			for key, pods := range info.PVCRefCounts {
+				cow.Count(t.indexes.claims, key, pods)
+			}
+		}
+	}
+	_, found := t.indexes.claims.Get(claim)
+	return found
 }
 
 // LowestPriority returns the lowest priority of any pod on a node.

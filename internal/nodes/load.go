@@ -12,7 +12,8 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 )
 
-// Load fills an empty table on all cores. It is not journalled.
+// Load fills a table on all cores. The table must be empty or hold just these
+// nodes, whose pods are then replaced. It is not journalled.
 func (t *Table) Load(nodes []*v1.Node, pods []*v1.Pod) {
 	t.resize(len(nodes))
 	t.slots.Grow(len(nodes))

@@ -137,7 +137,13 @@ func (t *Table) AddPod(pod *v1.Pod) {
 		t.updateStrays(pod, +1)
 		return
 	}
-	old, added := t.infos[slot], t.PodInfo(pod)
+	t.AddPodInfo(slot, t.PodInfo(pod))
+}
+
+// AddPodInfo counts a pod that is bound to the node in slot. Its name and UID
+// need not be unique.
+func (t *Table) AddPodInfo(slot int, added fwk.PodInfo) {
+	old := t.infos[slot]
 	t.write(slot, Event{Old: old, New: withPod(old, added), Pod: added, Delta: +1})
 }
 
