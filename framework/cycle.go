@@ -161,6 +161,11 @@ func (c *Cycle) excluded() *fwk.Status {
 // Pod returns the pod that the cycle is for.
 func (c *Cycle) Pod() *v1.Pod { return c.pod }
 
+// FiltersBy reports whether the named plugin has anything to check for the pod.
+func (c *Cycle) FiltersBy(name string) bool {
+	return slices.ContainsFunc(c.filters, func(pl *plugin) bool { return pl.name == name })
+}
+
 // Rejected returns why PreFilter ruled out every node, or nil.
 func (c *Cycle) Rejected() *fwk.Status { return c.rejected }
 

@@ -39,7 +39,7 @@ func (s *Simulator) newQueue(pods []*v1.Pod, counted int) (*queue, error) {
 		case !pods[i].CreationTimestamp.IsZero():
 			return pods[i].CreationTimestamp.Unix()
 		case i >= counted:
-			return math.MaxInt64 - 1
+			return 0
 		}
 		return math.MaxInt64
 	}

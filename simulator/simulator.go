@@ -17,6 +17,7 @@ import (
 
 	"github.com/kube-whatif/whatif/framework"
 	"github.com/kube-whatif/whatif/internal/nodes"
+	"github.com/kube-whatif/whatif/internal/store"
 	"github.com/kube-whatif/whatif/snapshot"
 )
 
@@ -28,6 +29,7 @@ var ErrUnsupported = errors.New("unsupported")
 // call counts as a write to the snapshot. For parallel work, use Clone.
 type Simulator struct {
 	snapshot  *snapshot.Snapshot
+	store     *store.Store
 	nodes     *nodes.Table
 	framework *framework.Framework
 	options   []Option
@@ -52,7 +54,7 @@ func New(snap *snapshot.Snapshot, options ...Option) (*Simulator, error) {
 		return nil, err
 	}
 	s := &Simulator{snapshot: snap, framework: f, options: slices.Clone(options)}
-	_, s.nodes = snap.Internals()
+	s.store, s.nodes = snap.Internals()
 	return s, nil
 }
 

@@ -1,0 +1,284 @@
+package simulator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	quota "k8s.io/apiserver/pkg/quota/v1"
+
+	"github.com/kube-whatif/whatif/framework"
+	"github.com/kube-whatif/whatif/internal/store"
+	"github.com/kube-whatif/whatif/snapshot"
+)
+
+const (
+	safeToEvict        = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	safeToEvictVolumes = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
+	scaleDownDisabled  = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+	doNotDisrupt       = "karpenter.sh/do-not-disrupt"
+	controlPlaneRole   = "node-role.kubernetes.io/control-plane"
+)
+
+// ConsolidateOptions changes how Consolidate plans.
+type ConsolidateOptions struct {
+	// Cost, if set, prices a node. Of nodes that are equally used, the dearer
+	// goes first.
+	Cost     func(*v1.Node) float64
+	Progress Progress
+}
+
+// Consolidation is a set of nodes that can all be removed together.
+type Consolidation struct {
+	Removable []string
+	// Pods are those on the removable nodes, and where each can go.
+	Pods []Move
+	// Kept are the other nodes.
+	Kept []Kept
+	// Freed is the allocatable of the removable nodes, and Saving their cost.
+	Freed  v1.ResourceList
+	Saving float64
+	// Changes carry the plan out: pass them to Snapshot.Apply.
+	Changes []snapshot.Change
+}
+
+// Kept is a node that stays, and why.
+type Kept struct{ Node, Message string }
+
+// Consolidate looks for nodes to remove, the least used first, and packs their
+// pods onto the rest. The pods must be free to go, as for Drain. It also honours
+// Cluster Autoscaler's safe-to-evict and scale-down-disabled and Karpenter's
+// do-not-disrupt, and keeps control-plane nodes.
+func (s *Simulator) Consolidate(ctx context.Context, options ConsolidateOptions) (*Consolidation, error) {
+	if options.Cost == nil {
+		options.Cost = func(*v1.Node) float64 { return 0 }
+	}
+	c := &consolidator{mover: s.newMover(), options: options, kept: map[string]string{}, moved: map[store.Key]*eviction{}}
+	if err := c.choose(ctx); err != nil {
+		return nil, err
+	}
+	for {
+		if plan, err := c.confirm(ctx); plan != nil || err != nil {
+			return plan, err
+		}
+	}
+}
+
+type consolidator struct {
+	*mover
+	options ConsolidateOptions
+	chosen  []candidate
+	kept    map[string]string
+	moved   map[store.Key]*eviction // by the name of the latest replacement
+	cursor  int                     // the slot that is being filled
+}
+
+// A candidate is a node whose own pods are all free to go.
+type candidate struct {
+	node      *v1.Node
+	use       float64
+	evictions []*eviction
+}
+
+func (c *consolidator) candidates() (list []candidate) {
+	for _, info := range slices.Backward(c.nodes.Infos()) { // the first nodes are filled first
+		node := info.Node()
+		next := candidate{node: node, use: max(
+			float64(info.Requested.MilliCPU)/float64(max(info.Allocatable.MilliCPU, 1)),
+			float64(info.Requested.Memory)/float64(max(info.Allocatable.Memory, 1)),
+		)}
+		why := whyNodeStays(node)
+		for _, pod := range c.evictable(node.Name) {
+			e, refusal := &eviction{Move: Move{Pod: pod}}, whyPodStays(pod)
+			if refusal == "" {
+				e.budget, refusal = c.budgets.charge(pod)
+			}
+			if refusal != "" && why == "" {
+				why = cannotMove(pod, refusal)
+			}
+			next.evictions = append(next.evictions, e)
+		}
+		if why != "" {
+			c.kept[node.Name] = why
+		} else {
+			list = append(list, next)
+		}
+	}
+	slices.SortStableFunc(list, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.use, b.use), cmp.Compare(c.options.Cost(b.node), c.options.Cost(a.node)))
+	})
+	return list
+}
+
+func cannotMove(pod *v1.Pod, why string) string {
+	return fmt.Sprintf("pod %s cannot move: %s", keyOf(pod), why)
+}
+
+func whyNodeStays(node *v1.Node) string {
+	if _, found := node.Labels[controlPlaneRole]; found {
+		return "it is a control-plane node"
+	}
+	for _, annotation := range [...]string{scaleDownDisabled, doNotDisrupt} {
+		if node.Annotations[annotation] == "true" {
+			return "it is annotated " + annotation
+		}
+	}
+	return ""
+}
+
+func whyPodStays(pod *v1.Pod) string {
+	// Karpenter also takes a duration, after which the pod may go. A plan does
+	// not depend on the clock, so that counts as well.
+	switch safe, disrupt := pod.Annotations[safeToEvict], pod.Annotations[doNotDisrupt]; {
+	case disrupt != "" && disrupt != "false":
+		return "it is annotated " + doNotDisrupt
+	case safe == "false":
+		return "it is annotated " + safeToEvict + "=false"
+	case safe == "true":
+		return ""
+	case metav1.GetControllerOfNoCopy(pod) == nil:
+		return "it has no controller to replace it"
+	}
+	if volume := emptyDirOf(pod, strings.Split(pod.Annotations[safeToEvictVolumes], ",")); volume != "" {
+		return fmt.Sprintf("its emptyDir volume %s would be lost", volume)
+	}
+	return ""
+}
+
+// choose empties one candidate after another. Each stays cordoned, as it would
+// while all of them are drained.
+func (c *consolidator) choose(ctx context.Context) error {
+	fork := c.snapshot.Fork()
+	defer fork.Revert()
+	candidates := c.candidates()
+	if _, err := c.Fit(ctx, nil, FirstFit(), WithoutPreemption()); err != nil {
+		return err
+	}
+	for i, candidate := range candidates {
+		why, err := c.empty(ctx, candidate)
+		if err != nil {
+			return err
+		}
+		if why != "" {
+			c.kept[candidate.node.Name] = why
+		} else {
+			c.chosen = append(c.chosen, candidate)
+		}
+		c.options.Progress.report("trying nodes", i+1, len(candidates))
+	}
+	return nil
+}
+
+// empty moves every pod off a node, or else none, and then says why not.
+func (c *consolidator) empty(ctx context.Context, candidate candidate) (why string, err error) {
+	fork := c.snapshot.Fork()
+	defer fork.Revert()
+	for _, e := range candidate.evictions {
+		c.moved[keyOf(e.Pod)] = e
+	}
+	if err := c.cordon(candidate.node.Name); err != nil {
+		return "", err
+	}
+	// These include the pods that earlier steps have moved here.
+	pods := c.evictable(candidate.node.Name)
+	steps := make([]eviction, len(pods))
+	for i, pod := range pods {
+		step := &steps[i]
+		step.Pod = pod
+		if err := c.move(ctx, step); err != nil {
+			return "", err
+		}
+		if original := c.moved[keyOf(pod)]; step.Blocked != nil && original != nil && original.Pod != pod {
+			return fmt.Sprintf("it takes pod %s from node %s", keyOf(original.Pod), original.Pod.Spec.NodeName), nil
+		} else if step.Blocked != nil {
+			return cannotMove(pod, step.Blocked.Message), nil
+		}
+	}
+	for _, step := range steps {
+		if original := c.moved[keyOf(step.Pod)]; original != nil {
+			delete(c.moved, keyOf(step.Pod))
+			original.hint, c.moved[keyOf(step.replacement.Pod)] = step.Node, original
+		}
+	}
+	return "", fork.Commit()
+}
+
+// move puts a pod on the node that is being filled, or the next that takes it.
+func (c *consolidator) move(ctx context.Context, e *eviction) error {
+	if err := c.evict(e); err != nil || e.Blocked != nil {
+		return err
+	}
+	pod := e.replacement.Pod
+	search := c.elsewhere(framework.Search{FirstFit: true}, pod)
+	c.nodes.Cursor = c.cursor
+	cycle, placement, err := c.try(ctx, pod, search)
+	switch {
+	case err != nil:
+	case placement.Fits():
+		e.Node = placement.Node
+		c.cursor, _ = c.nodes.Slot(e.Node)
+	case placement.Rejection != nil:
+		e.Blocked = placement.Rejection
+	default:
+		e.Blocked, err = cycle.Diagnose(search)
+	}
+	return err
+}
+
+// confirm drains the chosen nodes all together, each pod straight to where it
+// ended up. If a pod then has no place, it keeps that node and returns nil.
+func (c *consolidator) confirm(ctx context.Context) (*Consolidation, error) {
+	fork := c.snapshot.Fork()
+	defer fork.Revert()
+	slices.SortFunc(c.chosen, func(a, b candidate) int { return store.Compare(a.node, b.node) })
+	var evictions []*eviction
+	for _, candidate := range c.chosen {
+		if err := c.cordon(candidate.node.Name); err != nil {
+			return nil, err
+		}
+		for _, e := range candidate.evictions {
+			e.Move = Move{Pod: e.Pod}
+			evictions = append(evictions, e)
+		}
+	}
+	o := placeOptions{search: framework.Search{FirstFit: true}, noPreemption: true, progress: c.options.Progress}
+	if err := c.moveInWaves(ctx, evictions, false, &o); err != nil {
+		return nil, err
+	}
+	before := len(c.chosen)
+	c.chosen = slices.DeleteFunc(c.chosen, func(candidate candidate) bool {
+		i := slices.IndexFunc(candidate.evictions, func(e *eviction) bool { return e.Blocked != nil })
+		if i >= 0 {
+			c.kept[candidate.node.Name] = cannotMove(candidate.evictions[i].Pod, candidate.evictions[i].Blocked.Message)
+		}
+		return i >= 0
+	})
+	if len(c.chosen) < before {
+		return nil, nil
+	}
+	if err := c.removeNodes(); err != nil {
+		return nil, err
+	}
+	return c.report(evictions, fork.Changes()), nil
+}
+
+func (c *consolidator) report(evictions []*eviction, changes []snapshot.Change) *Consolidation {
+	plan := &Consolidation{Changes: changes}
+	for _, candidate := range c.chosen {
+		plan.Removable = append(plan.Removable, candidate.node.Name)
+		plan.Freed = quota.Add(plan.Freed, candidate.node.Status.Allocatable)
+		plan.Saving += c.options.Cost(candidate.node)
+	}
+	for _, e := range evictions {
+		plan.Pods = append(plan.Pods, e.Move)
+	}
+	for node, message := range c.kept {
+		plan.Kept = append(plan.Kept, Kept{node, message})
+	}
+	slices.SortFunc(plan.Kept, func(a, b Kept) int { return cmp.Compare(a.Node, b.Node) })
+	return plan
+}

@@ -1,0 +1,170 @@
+package simulator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/kube-whatif/whatif/nodegroup"
+	"github.com/kube-whatif/whatif/snapshot"
+)
+
+// ScaleUpOptions changes how ScaleUp plans.
+type ScaleUpOptions struct {
+	// Packed plans for pods that are packed tightly. By default the plan holds
+	// under the scheduler's own scoring, which spreads pods and can need more.
+	Packed   bool
+	Progress Progress
+}
+
+// ScaleUpPlan is the nodes to add for some pods.
+type ScaleUpPlan struct {
+	// Pods has a placement for each pod, in the order given.
+	Pods     []Placement
+	NewNodes []NewNode
+	// Cost is that of the new nodes, or nil if the groups have no costs.
+	Cost *float64
+	// Unhelped says, for each pod that is left out, what rules out each group.
+	Unhelped []Unhelped
+	// Changes carry the plan out: pass them to Snapshot.Apply.
+	Changes []snapshot.Change
+}
+
+// NewNode is a node that a plan adds.
+type NewNode struct {
+	Node  *v1.Node
+	Group string
+}
+
+// Unhelped is a pod for which no group can add a node.
+type Unhelped struct {
+	Pod    *v1.Pod
+	Groups []GroupReason
+}
+
+// GroupReason is why a new node of one group is no help.
+type GroupReason struct{ Group, Message string }
+
+// Unplaced returns the placements of the pods that do not fit even so.
+func (p *ScaleUpPlan) Unplaced() []Placement { return unplaced(p.Pods) }
+
+// ScaleUp plans which nodes to add for pods, from all groups at once. It places
+// as many of them as it can, and then spends least. Existing room comes first
+// and nobody is preempted. The snapshot's other pending pods compete for room,
+// but no node is added for them.
+//
+// A plan always holds, but finding the cheapest is NP-hard. Small problems are
+// searched, and large ones packed greedily and then trimmed.
+func (s *Simulator) ScaleUp(ctx context.Context, pods []*v1.Pod, groups []*nodegroup.NodeGroup, options ScaleUpOptions) (*ScaleUpPlan, error) {
+	if err := nodegroup.Validate(groups); err != nil {
+		return nil, err
+	}
+	all, err := s.withPending(pods, false)
+	if err != nil {
+		return nil, err
+	}
+	q, err := s.newQueue(all, len(pods))
+	if err != nil {
+		return nil, err
+	}
+	p, err := newPlanner(ctx, q, groups, options)
+	if err != nil {
+		return nil, err
+	}
+	best, err := p.plan(ctx)
+	// Nodes were sized for gangs that cannot start. Plan again without the last
+	// of them, which may leave enough for the others.
+	for err == nil && p.dropGang(best) {
+		best, err = p.plan(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p.report(ctx, best)
+}
+
+func (p *planner) report(ctx context.Context, o *outcome) (*ScaleUpPlan, error) {
+	plan := &ScaleUpPlan{Pods: o.placements, Changes: o.changes}
+	for g, n := range o.basket {
+		for _, stamped := range p.supplies[g].stamped[:n] {
+			plan.NewNodes = append(plan.NewNodes, NewNode{stamped.node, p.supplies[g].Name})
+		}
+	}
+	if len(p.supplies) > 0 && p.supplies[0].Spec.Cost != nil {
+		plan.Cost = &o.cost
+	}
+	if o.placed == len(o.placements) {
+		return plan, nil
+	}
+
+	// The search went without reasons. Get them in the state that the plan leaves.
+	fork := p.snapshot.Fork()
+	defer fork.Revert()
+	if err := p.snapshot.Apply(o.changes); err != nil {
+		return nil, err
+	}
+	copy(p.bought, o.basket)
+	var left []int
+	var pods []*v1.Pod
+	for i, placement := range o.placements {
+		if !placement.Fits() {
+			left, pods = append(left, i), append(pods, p.queue.pods[i])
+		}
+	}
+	result, err := p.Fit(ctx, pods, IgnorePending(), WithoutPreemption())
+	if err != nil {
+		return nil, err
+	}
+	for n, i := range left {
+		plan.Pods[i] = result.Pods[n]
+	}
+	plan.Changes = fork.Changes()
+	plan.Unhelped, err = p.unhelped(ctx, result.Unplaced())
+	return plan, err
+}
+
+func (p *planner) unhelped(ctx context.Context, placements []Placement) ([]Unhelped, error) {
+	unhelped := make([]Unhelped, len(placements))
+	var distinct []int
+	for i, placement := range placements {
+		unhelped[i].Pod = placement.Pod
+		if i == 0 || !p.framework.Equivalent(placement.Pod, placements[i-1].Pod) {
+			distinct = append(distinct, i)
+		}
+	}
+	for _, supply := range p.supplies {
+		err := p.withNewNode(ctx, supply, func(node string, atLimit bool) error {
+			for _, i := range distinct {
+				check, err := p.Check(ctx, unhelped[i].Pod, node)
+				if err != nil {
+					return err
+				}
+				unhelped[i].Groups = append(unhelped[i].Groups, GroupReason{supply.Name, supply.whyNot(check, atLimit)})
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	for i := range unhelped {
+		if _, found := slices.BinarySearch(distinct, i); !found {
+			unhelped[i].Groups = unhelped[i-1].Groups
+		}
+	}
+	return unhelped, nil
+}
+
+func (s *supply) whyNot(check Placement, atLimit bool) string {
+	switch {
+	case !check.Fits():
+		return check.Rejection.Message
+	case snapshot.PodGroupOf(check.Pod) != "":
+		return "the pod would fit, but its PodGroup would still not start"
+	case atLimit:
+		return fmt.Sprintf("the group is at its limit of %d new nodes", s.limit)
+	}
+	return "the pod would fit, but pods ahead of it in the queue would take the room"
+}

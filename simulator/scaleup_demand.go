@@ -1,0 +1,232 @@
+package simulator
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+
+	"github.com/kube-whatif/whatif/framework"
+	"github.com/kube-whatif/whatif/internal/memo"
+	"github.com/kube-whatif/whatif/internal/nodes"
+	"github.com/kube-whatif/whatif/snapshot"
+)
+
+// A demand is pods that are alike enough to plan for together. Its numbers only
+// guide the search: every placement is decided by the plugins.
+type demand struct {
+	pods     []int // by index in the queue
+	next     int   // pods[next:] have no node yet
+	from     int   // the slots before this have no room for them
+	priority int32
+	request  amounts
+	// relational pods can come to fit on a node because of pods on other nodes.
+	relational bool
+
+	suits []bool  // by supply
+	entry float64 // the cost of the cheapest node that suits
+	price float64 // the least that a pod's share of a node costs
+	rare  bool    // every supply that suits has a limit
+}
+
+// amounts are pods, CPU, memory and storage, then the planner's scalars.
+type amounts []float64
+
+func (p *planner) amountsOf(r fwk.Resource, pods int) amounts {
+	a := append(make(amounts, 0, 4+len(p.scalars)),
+		float64(pods), float64(r.GetMilliCPU()), float64(r.GetMemory()), float64(r.GetEphemeralStorage()))
+	for _, name := range p.scalars {
+		a = append(a, float64(r.GetScalarResources()[name]))
+	}
+	return a
+}
+
+func (p *planner) roomOn(node *framework.NodeInfo) amounts {
+	room := p.amountsOf(node.Allocatable, node.Allocatable.AllowedPodNumber)
+	for i, used := range p.amountsOf(node.Requested, len(node.Pods)) {
+		room[i] = max(room[i]-used, 0)
+	}
+	return room
+}
+
+func (a amounts) add(b amounts, times float64) {
+	for i := range a {
+		a[i] += times * b[i]
+	}
+}
+
+func (a amounts) within(room amounts) bool {
+	for i := range a {
+		if a[i] > room[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// share returns the largest fraction of room that a takes of any one resource.
+func (a amounts) share(room amounts) (share float64) {
+	for i := range a {
+		if room[i] > 0 {
+			share = max(share, a[i]/room[i])
+		}
+	}
+	return share
+}
+
+// classify sorts the counted pods that can reach the scheduler into demands.
+func (p *planner) classify(ctx context.Context) error {
+	var key memo.Key
+	byKey := memo.Cache[demand]{Limit: math.MaxInt}
+	for _, u := range p.queue.units {
+		for _, i := range u {
+			pod := p.queue.pods[i]
+			if i >= p.queue.counted || pod.Spec.NodeName != "" {
+				p.others = append(p.others, pod)
+				continue
+			}
+			if snapshot.PodGroupOf(pod) != "" {
+				p.gangs = true
+			} else if gate, err := p.framework.PreEnqueue(ctx, snapshot.WithUID(pod)); err != nil {
+				return err
+			} else if gate != nil {
+				continue
+			}
+			writeDemand(&key, pod)
+			d, found := byKey.Get(&key)
+			if !found {
+				p.demands = append(p.demands, d)
+			}
+			d.pods = append(d.pods, i)
+		}
+	}
+
+	scalars := sets.New[v1.ResourceName]()
+	for _, d := range p.demands {
+		scalars.Insert(slices.Collect(maps.Keys(p.requestsOf(d).GetScalarResources()))...)
+	}
+	// A resource that devices may back is not a number on the node.
+	p.scalars = slices.DeleteFunc(sets.List(scalars), func(name v1.ResourceName) bool {
+		return p.snapshot.DeviceClassResolver().GetDeviceClass(name) != nil
+	})
+	for _, d := range p.demands {
+		pod := p.queue.pods[d.pods[0]]
+		d.request, d.priority, d.relational = p.amountsOf(p.requestsOf(d), 1), corev1helpers.PodPriority(pod), relational(pod)
+	}
+	return nil
+}
+
+func (p *planner) requestsOf(d *demand) fwk.Resource {
+	return p.nodes.PodInfo(p.queue.pods[d.pods[0]]).CalculateResource().Resource
+}
+
+func writeDemand(key *memo.Key, pod *v1.Pod) {
+	spec := &pod.Spec
+	key.Reset()
+	nodes.WriteRequests(key, pod)
+	key.String(pod.Namespace)
+	key.String(spec.SchedulerName)
+	key.String(snapshot.PodGroupOf(pod))
+	key.Int(int(corev1helpers.PodPriority(pod)))
+	key.Labels(spec.NodeSelector)
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		key.String(owner.Name)
+	} else if key.Labels(pod.Labels); len(spec.ResourceClaims) > 0 {
+		key.String(pod.Name)
+	}
+	if spec.Affinity != nil {
+		key.Message(spec.Affinity)
+	}
+	for i := range spec.Tolerations {
+		key.Message(&spec.Tolerations[i])
+	}
+	for i := range spec.TopologySpreadConstraints {
+		key.Message(&spec.TopologySpreadConstraints[i])
+	}
+	for i := range spec.Containers {
+		for _, port := range spec.Containers[i].Ports {
+			key.Int(int(port.HostPort))
+		}
+	}
+	for _, claim := range snapshot.VolumeClaimsOf(pod) {
+		key.String(claim)
+	}
+}
+
+func relational(pod *v1.Pod) bool {
+	return len(fwk.GetPodAffinityTerms(pod.Spec.Affinity)) > 0 ||
+		slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(c v1.TopologySpreadConstraint) bool {
+			return c.WhenUnsatisfiable == v1.DoNotSchedule
+		})
+}
+
+// appraise tries each demand on a new node of each supply, and then puts first
+// the pods that are hardest to please.
+func (p *planner) appraise(ctx context.Context) error {
+	fork := p.snapshot.Fork()
+	defer fork.Revert()
+	for _, s := range p.supplies {
+		slot, err := p.buy(ctx, s)
+		if err != nil {
+			return err
+		}
+		info := p.nodes.Infos()[slot]
+		s.room = p.roomOn(info)
+		p.daemonTerms = p.daemonTerms || len(info.PodsWithRequiredAntiAffinity) > 0
+	}
+	for _, d := range p.demands {
+		if err := p.appraiseDemand(ctx, d); err != nil {
+			return err
+		}
+	}
+	slices.SortStableFunc(p.demands, func(a, b *demand) int {
+		return cmp.Or(cmp.Compare(b.priority, a.priority), trueFirst(a.rare, b.rare), cmp.Compare(b.entry, a.entry), cmp.Compare(b.price, a.price))
+	})
+	return nil
+}
+
+func (p *planner) appraiseDemand(ctx context.Context, d *demand) error {
+	cycle, err := p.framework.Begin(ctx, p.queue.pods[d.pods[0]])
+	if err != nil {
+		return err
+	}
+	p.spreads = p.spreads || cycle.FiltersBy(names.PodTopologySpread)
+	d.relational = d.relational || cycle.FiltersBy(names.PodTopologySpread)
+	d.suits, d.entry, d.price, d.rare = make([]bool, len(p.supplies)), math.Inf(1), math.Inf(1), true
+	for g, s := range p.supplies {
+		status, err := cycle.Filter(s.stamped[0].node.Name)
+		if err != nil {
+			return err
+		}
+		mayChange := d.relational && status != nil && (status.Plugin() == names.PodTopologySpread || status.Plugin() == names.InterPodAffinity)
+		if d.suits[g] = s.limit > 0 && (status == nil || mayChange); d.suits[g] {
+			d.entry, d.price = min(d.entry, s.cost), min(d.price, max(s.cost, negligible)*d.request.share(s.room))
+			d.rare = d.rare && s.limit < math.MaxInt
+		}
+	}
+	if !slices.Contains(d.suits, true) {
+		d.price = negligible
+	}
+	return nil
+}
+
+// negligible stands in for a cost of zero where one is divided by.
+const negligible = 1e-9
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}

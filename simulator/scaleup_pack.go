@@ -1,0 +1,213 @@
+package simulator
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/kube-whatif/whatif/framework"
+)
+
+// A packer places pods first fit, hardest first, and buys a node when one fits
+// nowhere. It tries a node of each supply, filled with the pods that still wait,
+// and keeps the one whose pods are worth most for its cost.
+type packer struct {
+	*planner
+	supplies   []*supply // to buy from
+	demands    []*demand
+	placements []Placement
+	placed     int
+	measured   *demand // for which the supplies' merits were measured
+}
+
+// pack finds nodes, in the snapshot, for the pods whose placements have none.
+func (p *planner) pack(ctx context.Context, supplies []*supply, order []*demand, placements []Placement) error {
+	k := &packer{planner: p, supplies: supplies, placements: placements}
+	for _, d := range order {
+		waiting := *d
+		waiting.pods = slices.DeleteFunc(slices.Clone(d.pods), func(i int) bool { return placements[i].Fits() })
+		if len(waiting.pods) > 0 {
+			k.demands = append(k.demands, &waiting)
+		}
+	}
+	// All pods get the room that there is before any gets a new node.
+	for _, d := range k.demands {
+		if err := k.useRoom(ctx, d); err != nil {
+			return err
+		}
+	}
+	// A pod that is stuck may be waiting for one that comes later.
+	for before := -1; before < k.placed; {
+		before = k.placed
+		for _, d := range k.demands {
+			if err := k.serve(ctx, d); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (k *packer) head(d *demand) *v1.Pod { return k.queue.pods[d.pods[d.next]] }
+
+// take places a demand's next pod, if a search finds it a node.
+func (k *packer) take(ctx context.Context, d *demand, search framework.Search) (bool, error) {
+	_, placement, err := k.try(ctx, k.head(d), search)
+	if err != nil || !placement.Fits() {
+		return false, err
+	}
+	k.placements[d.pods[d.next]] = placement
+	d.next++
+	k.placed++
+	k.options.Progress.report("packing pods", k.placed, len(k.placements))
+	return true, nil
+}
+
+// useRoom places a demand's pods on the nodes that there are, until one fails.
+func (k *packer) useRoom(ctx context.Context, d *demand) error {
+	for d.next < len(d.pods) && d.from < k.nodes.Len() {
+		ok, err := k.take(ctx, d, framework.Search{FirstFit: true, InOrder: true, From: d.from})
+		switch {
+		case err != nil:
+			return err
+		case ok:
+			d.from, _ = k.nodes.Slot(k.placements[d.pods[d.next-1]].Node)
+		case d.relational && d.from > 0:
+			d.from = 0 // the nodes it has passed may take it now
+		default:
+			d.from = k.nodes.Len()
+		}
+	}
+	if d.relational {
+		d.from = 0
+	}
+	return nil
+}
+
+// serve places all of a demand's pods that it can, and leaves the rest waiting.
+func (k *packer) serve(ctx context.Context, d *demand) error {
+	var stuck []int
+	for {
+		if err := k.useRoom(ctx, d); err != nil {
+			return err
+		}
+		if d.next == len(d.pods) {
+			d.pods, d.next, d.from = stuck, 0, 0
+			return nil
+		}
+		first := k.head(d)
+		bought, err := k.buyFor(ctx, d)
+		if err != nil {
+			return err
+		}
+		for ; !bought && d.next < len(d.pods) && (k.head(d) == first || k.framework.Equivalent(k.head(d), first)); d.next++ {
+			stuck = append(stuck, d.pods[d.next])
+		}
+	}
+}
+
+// buyFor buys a node for a demand's next pod.
+func (k *packer) buyFor(ctx context.Context, d *demand) (bought bool, err error) {
+	// Merits change little between pods of a similar kind, so they are kept.
+	if last := k.measured; last == nil || d.relational || !slices.Equal(d.suits, last.suits) || math.Abs(d.price-last.price) > last.price/10 {
+		k.measured = d
+		k.forgetMerits(d.suits)
+	}
+	if bought, err = k.buyBest(ctx, d); bought || err != nil {
+		return bought, err
+	}
+	k.measured = nil
+	k.forgetMerits(nil)
+	return k.buyBest(ctx, d)
+}
+
+// forgetMerits makes the supplies that suit, or all if nil, worth a new trial.
+func (k *packer) forgetMerits(suits []bool) {
+	for _, s := range k.supplies {
+		if s.merit = 0; suits == nil || suits[s.index] {
+			s.merit = math.Inf(1)
+		}
+	}
+}
+
+func (k *packer) mostPromising() (best *supply) {
+	for _, s := range k.supplies {
+		if s.merit > 0 && k.bought[s.index] < s.limit && (best == nil || s.merit > best.merit) {
+			best = s
+		}
+	}
+	return best
+}
+
+// buyBest measures the most promising supply, until one stays so once measured.
+func (k *packer) buyBest(ctx context.Context, d *demand) (bool, error) {
+	for s := k.mostPromising(); s != nil; s = k.mostPromising() {
+		if kept, err := k.trial(ctx, s, d); kept || err != nil {
+			return kept, err
+		}
+	}
+	return false, nil
+}
+
+func (k *packer) trial(ctx context.Context, s *supply, first *demand) (kept bool, err error) {
+	fork := k.snapshot.Fork()
+	defer fork.Revert()
+	slot, err := k.buy(ctx, s)
+	if err != nil {
+		return false, err
+	}
+	taken, err := k.fill(ctx, s, slot, first)
+	if err != nil {
+		return false, err
+	}
+	var worth float64
+	for _, d := range taken {
+		worth += d.price
+	}
+	// Of two nodes that are equally good, the larger leaves fewer to manage.
+	s.merit = worth / max(s.cost, negligible) * (1 + negligible*float64(len(taken)))
+	if rival := k.mostPromising(); len(taken) > 0 && (rival == nil || rival.merit <= s.merit) {
+		return true, fork.Commit()
+	}
+	for _, d := range taken {
+		d.next--
+		k.placed--
+		k.placements[d.pods[d.next]].Node = ""
+	}
+	return false, nil
+}
+
+// maxRefusals is how many demands may fail in a row before a node counts as
+// full. One that is passed over still finds the node later, by first fit.
+const maxRefusals = 16
+
+// fill puts one of first's pods on a new node, and then whatever else fits. It
+// returns the demand of each pod.
+func (k *packer) fill(ctx context.Context, s *supply, slot int, first *demand) (taken []*demand, err error) {
+	if ok, err := k.take(ctx, first, only(slot)); !ok {
+		return nil, err
+	}
+	taken = append(taken, first)
+	if len(k.supplies) == 1 {
+		return taken, nil // there is nothing to compare, and first fit will fill it
+	}
+	room, refusals := slices.Clone(s.room), 0
+	room.add(first.request, -1)
+	for _, d := range k.demands {
+		for refusals < maxRefusals && d.next < len(d.pods) && d.suits[s.index] && d.request.within(room) {
+			ok, err := k.take(ctx, d, only(slot))
+			if err != nil {
+				return nil, err
+			}
+			if !ok {
+				refusals++
+				break
+			}
+			taken, refusals = append(taken, d), 0
+			room.add(d.request, -1)
+		}
+	}
+	return taken, nil
+}

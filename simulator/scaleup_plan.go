@@ -1,0 +1,236 @@
+package simulator
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kube-whatif/whatif/framework"
+	"github.com/kube-whatif/whatif/nodegroup"
+	"github.com/kube-whatif/whatif/snapshot"
+	"github.com/kube-whatif/whatif/workload"
+)
+
+// A planner looks for the best basket of nodes. Packing proposes one, and a
+// replay of the queue with all its nodes in place is the judge.
+type planner struct {
+	*Simulator
+	options  ScaleUpOptions
+	queue    *queue
+	factory  *workload.Factory
+	supplies []*supply
+	bought   basket // in the snapshot right now
+	existing int    // nodes before any was bought
+	effort   int    // left for improving on a plan that holds
+
+	demands []*demand
+	others  []*v1.Pod // in the queue, but nothing is bought for them
+	scalars []v1.ResourceName
+
+	// Each of these can make a later node, or the queue's order, undo a placement.
+	gangs, spreads, daemonTerms bool
+}
+
+// An outcome is what becomes of the counted pods with a basket of nodes.
+type outcome struct {
+	basket     basket
+	cost       float64
+	placements []Placement
+	placed     int
+	changes    []snapshot.Change
+}
+
+func newPlanner(ctx context.Context, q *queue, groups []*nodegroup.NodeGroup, options ScaleUpOptions) (*planner, error) {
+	p := &planner{
+		Simulator: q.sim, options: options, queue: q,
+		factory: workload.NewFactory(q.sim.snapshot), bought: make(basket, len(groups)), existing: q.sim.nodes.Len(),
+	}
+	for i, group := range groups {
+		p.supplies = append(p.supplies, newSupply(group, i))
+	}
+	if err := p.classify(ctx); err != nil {
+		return nil, err
+	}
+	return p, p.appraise(ctx)
+}
+
+func (p *planner) outcomeOf(fork *snapshot.Fork, placements []Placement) *outcome {
+	o := &outcome{basket: slices.Clone(p.bought), cost: p.costOf(p.bought), placements: slices.Clone(placements), changes: fork.Changes()}
+	for _, placement := range placements {
+		if placement.Fits() {
+			o.placed++
+		}
+	}
+	return o
+}
+
+// better returns the outcome that places more, or costs less, or has fewer nodes.
+func better(a, b *outcome) *outcome {
+	if a == nil || b != nil && cmp.Or(cmp.Compare(a.placed, b.placed), cmp.Compare(b.cost, a.cost), cmp.Compare(b.basket.nodes(), a.basket.nodes())) < 0 {
+		return b
+	}
+	return a
+}
+
+func (p *planner) plan(ctx context.Context) (*outcome, error) {
+	p.effort = maxEffort
+	best, err := p.propose(ctx, p.supplies, p.demands)
+	if err != nil {
+		return nil, err
+	}
+	for _, alternative := range p.alternatives(best) {
+		other, err := p.propose(ctx, alternative.supplies, alternative.order)
+		if err != nil {
+			return nil, err
+		}
+		best = better(best, other)
+	}
+	if best, err = p.trim(ctx, best); err != nil {
+		return nil, err
+	}
+	return p.search(ctx, best)
+}
+
+type alternative struct {
+	supplies []*supply
+	order    []*demand
+}
+
+// alternatives returns other ways to pack that might beat an outcome: from one
+// supply alone and, where the limits leave pods out, the smallest pods first.
+func (p *planner) alternatives(best *outcome) (list []alternative) {
+	bound := p.newBound(best)
+	for g, s := range p.supplies {
+		alone := make(basket, len(p.supplies))
+		alone[g] = min(s.limit, p.queue.counted)
+		if best.placed == bound.hopeful {
+			alone[g] = min(alone[g], int(min(best.cost/max(s.cost, negligible), float64(alone[g]))))
+		}
+		if len(p.supplies) > 1 && alone[g] > 0 && bound.mayPlace(alone) >= best.placed {
+			list = append(list, alternative{p.supplies[g : g+1], p.demands})
+		}
+	}
+	if best.placed < bound.hopeful && p.options.Packed && len(p.demands) > 1 {
+		order := slices.Clone(p.demands)
+		slices.SortStableFunc(order, func(a, b *demand) int {
+			return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.price, b.price))
+		})
+		list = append(list, alternative{p.supplies, order})
+	}
+	return list
+}
+
+// propose packs the pods, and then adds nodes until the plan holds in a replay.
+func (p *planner) propose(ctx context.Context, supplies []*supply, order []*demand) (*outcome, error) {
+	proposal, err := p.firstProposal(ctx, supplies, order)
+	if err != nil || p.options.Packed && !p.gangs && !p.spreads && !p.daemonTerms && len(p.others) == 0 {
+		return proposal, err
+	}
+	var best *outcome
+	for stride := 1; ; {
+		var replayed *outcome
+		before := proposal.basket
+		if replayed, proposal, err = p.replayAndPack(ctx, proposal, supplies, order); err != nil {
+			return nil, err
+		}
+		// Scoring lets small pods onto each new node too, so a little more may
+		// not help. Take longer strides then; trimming takes back the excess.
+		if best != nil && replayed.placed <= best.placed {
+			stride *= 2
+		}
+		best = better(best, replayed)
+		for g, n := range proposal.basket {
+			proposal.basket[g] = min(before[g]+stride*(n-before[g]), p.supplies[g].limit, len(p.queue.pods))
+		}
+		if proposal.basket.nodes() <= before.nodes() {
+			return best, nil
+		}
+	}
+}
+
+func (p *planner) firstProposal(ctx context.Context, supplies []*supply, order []*demand) (*outcome, error) {
+	fork := p.snapshot.Fork()
+	defer fork.Revert()
+	if _, err := p.Fit(ctx, p.others, IgnorePending(), WithoutPreemption(), WithoutReasons(), FirstFit()); err != nil {
+		return nil, err
+	}
+	placements := make([]Placement, p.queue.counted)
+	for i := range placements {
+		placements[i].Pod = p.queue.pods[i]
+	}
+	if err := p.pack(ctx, supplies, order, placements); err != nil {
+		return nil, err
+	}
+	return p.outcomeOf(fork, placements), nil
+}
+
+// replayAndPack replays a proposal, and proposes more for the pods left over.
+func (p *planner) replayAndPack(ctx context.Context, proposal *outcome, supplies []*supply, order []*demand) (replayed, next *outcome, err error) {
+	fork := p.snapshot.Fork()
+	defer fork.Revert()
+	placements, err := p.runWith(ctx, proposal.basket, proposal.placements)
+	if err != nil {
+		return nil, nil, err
+	}
+	replayed = p.outcomeOf(fork, placements)
+	if err := p.pack(ctx, supplies, order, placements); err != nil {
+		return nil, nil, err
+	}
+	return replayed, &outcome{basket: slices.Clone(p.bought), placements: placements}, nil
+}
+
+// replay returns the outcome of a basket, at the cost of some effort.
+func (p *planner) replay(ctx context.Context, b basket, proposed []Placement) (*outcome, error) {
+	p.effort -= p.replayEffort(b)
+	fork := p.snapshot.Fork()
+	defer fork.Revert()
+	placements, err := p.runWith(ctx, b, proposed)
+	if err != nil {
+		return nil, err
+	}
+	return p.outcomeOf(fork, placements), nil
+}
+
+// runWith adds a basket's nodes and runs the queue. In a packed plan, each pod
+// tries the node that was proposed for it first.
+func (p *planner) runWith(ctx context.Context, b basket, proposed []Placement) ([]Placement, error) {
+	if err := p.stock(ctx, b); err != nil {
+		return nil, err
+	}
+	q := *p.queue
+	o := placeOptions{noPreemption: true, noReasons: true, progress: p.options.Progress}
+	if p.options.Packed {
+		o.search = framework.Search{FirstFit: true, InOrder: true}
+		q.hints = make([]string, len(q.pods))
+		for i, placement := range proposed {
+			q.hints[i] = placement.Node
+		}
+	}
+	result, err := q.run(ctx, &o)
+	if err != nil {
+		return nil, err
+	}
+	return result.Pods, nil
+}
+
+// dropGang takes the last gang that an outcome has no place for out of the
+// demands, and reports whether there was one.
+func (p *planner) dropGang(o *outcome) bool {
+	if !p.gangs || o.basket.nodes() == 0 {
+		return false
+	}
+	for _, u := range slices.Backward(p.queue.units) {
+		if snapshot.PodGroupOf(p.queue.pods[u[0]]) == "" ||
+			slices.ContainsFunc(u, func(i int) bool { return i < len(o.placements) && o.placements[i].Fits() }) {
+			continue
+		}
+		members, before := sets.New(u...), len(p.demands)
+		if p.demands = slices.DeleteFunc(p.demands, func(d *demand) bool { return members.Has(d.pods[0]) }); len(p.demands) < before {
+			return true
+		}
+	}
+	return false
+}
