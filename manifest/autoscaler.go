@@ -64,6 +64,9 @@ func decodeAs[T store.Object](d *decoder, data []byte) (T, error) {
 		return none, fmt.Errorf("%s is missing", k.Kind)
 	}
 	object, err := d.object(k, k.GroupVersionKind, data)
+	if err == nil {
+		err = d.checkWhole(object)
+	}
 	if err != nil {
 		return none, describe(k.Kind, data, err)
 	}

@@ -3,7 +3,6 @@ package manifest
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -114,6 +113,9 @@ func (d *decoder) value(r *result, f *file, p split.Piece, depth int) error {
 		return at.wrap(d.unread(r, f, gvk, p.Data))
 	}
 	object, err := d.object(k, gvk, p.Data)
+	if err == nil {
+		err = d.checkWhole(object)
+	}
 	if err != nil {
 		return at.wrap(describe(gvk.Kind, p.Data, err))
 	}
@@ -168,63 +170,6 @@ func (d *decoder) nestedList(r *result, f *file, list split.Piece, depth int) er
 		}
 	}
 	return nil
-}
-
-// notAnObject decides about a value that is no JSON object.
-func (d *decoder) notAnObject(r *result, f *file, data []byte) error {
-	if d.role == asCluster && f.found {
-		// A support bundle records there what it could not collect.
-		if name, ok := strings.CutSuffix(f.name, "-errors.json"); ok {
-			if k := newFile(name, true).kind; k != nil {
-				r.warn(f, "the bundle may lack %s: %s", k.resource, excerpt(data))
-			}
-			return nil
-		}
-		if f.isForeign() {
-			return nil
-		}
-	}
-	return fmt.Errorf("not a Kubernetes object in YAML or JSON: %s", excerpt(data))
-}
-
-func (d *decoder) reads(k *kind) bool {
-	isGroup := k.Group == nodegroup.GroupVersion.Group
-	switch d.role {
-	case asWorkloads:
-		return !isGroup
-	case asGroups:
-		return isGroup
-	default:
-		return isGroup || k.held != nil
-	}
-}
-
-// unread decides about an object whose kind is not read in this role.
-func (d *decoder) unread(r *result, f *file, gvk schema.GroupVersionKind, data []byte) error {
-	var problem error
-	switch known := kinds().byName[gvk.Kind]; {
-	case d.role == asGroups:
-		problem = fmt.Errorf("want kind NodeGroup and apiVersion %s; what a node brings goes in spec.objects", nodegroup.GroupVersion)
-	case isInert(gvk), d.role == asCluster && kinds().find(gvk) != nil:
-		return nil
-	case gvk.Group == "" && gvk.Kind == "Status":
-		problem = errors.New("this is an API server's error, not its objects")
-	case kinds().find(gvk) != nil:
-		problem = errors.New("a node group cannot be applied to a cluster")
-	case !kinds().scheme.IsGroupRegistered(gvk.Group):
-		if d.role == asWorkloads {
-			r.warn(f, "%s %s is not simulated: any pods that it makes are left out", gvk.GroupVersion(), gvk.Kind)
-		}
-		return nil
-	case known != nil:
-		problem = fmt.Errorf("apiVersion: want %s, not %s", known.GroupVersion(), gvk.GroupVersion())
-	case d.role == asWorkloads || nameIn(data) == "" && !f.isForeign():
-		problem = fmt.Errorf("kind: %s has no such kind", gvk.GroupVersion())
-	default: // perhaps from a newer server
-		r.warn(f, "%s %s is not known, and is left out", gvk.GroupVersion(), gvk.Kind)
-		return nil
-	}
-	return describe(gvk.Kind, data, problem)
 }
 
 // object decodes data, of type gvk, as an object of kind k.
@@ -284,7 +229,7 @@ func (d *decoder) version(k *kind, gvk schema.GroupVersionKind, data []byte, how
 			return nil, err
 		}
 	}
-	return object, d.checkWhole(object)
+	return object, nil
 }
 
 // checkWhole refuses what no API server would hold, which is how a YAML file that was cut short shows.
@@ -313,34 +258,6 @@ func (d *decoder) finish(k *kind, object store.Object) {
 		// A workload taken from a capture may have been edited since.
 		delete(object.GetAnnotations(), podtemplate.HashAnnotation)
 	}
-}
-
-// fillGroup decodes the objects that its nodes bring.
-func (d *decoder) fillGroup(group *nodegroup.NodeGroup) error {
-	for i, raw := range group.Spec.Objects {
-		object, err := d.groupObject(raw.Raw)
-		if err != nil {
-			return fmt.Errorf("spec.objects[%d]: %w", i, err)
-		}
-		group.Spec.Objects[i] = runtime.RawExtension{Object: object}
-	}
-	return nil
-}
-
-var groupObjectKinds = []string{"ResourceSlice", "CSINode", "PersistentVolume", "CSIStorageCapacity"}
-
-func (d *decoder) groupObject(data []byte) (store.Object, error) {
-	stated, _ := sniff(data, false)
-	k := kinds().find(stated.GroupVersionKind())
-	if k == nil || !slices.Contains(groupObjectKinds, k.Kind) {
-		return nil, fmt.Errorf("apiVersion %q, kind %q: a node can bring only %s", stated.APIVersion, stated.Kind, strings.Join(groupObjectKinds, ", "))
-	}
-	object, err := d.object(k, stated.GroupVersionKind(), data)
-	if err != nil {
-		return nil, describe(k.Kind, data, err)
-	}
-	d.finish(k, object)
-	return object, nil
 }
 
 // trimObject trims a cluster's object or a node group, whose objects are trimmed as they are read.

@@ -75,6 +75,8 @@ func forms() map[string]string {
 		"JSON documents":       "# comment\n" + nodeJSON + "\n---\n" + indented(webJSON) + "--- " + dbJSON,
 		"flow style":           "{apiVersion: v1, kind: List, items: " + allJSON + "}",
 		"other kinds":          documents + "---\n{apiVersion: v1, kind: Secret}\n---\n{apiVersion: example.com/v1, kind: Pod}",
+		"appended lists":       toYAML(nodeList) + long(toYAML(podList)) + toYAML(listJSON),
+		"far indented":         strings.Repeat(" ", 5000) + listJSON,
 		"twice":                listJSON + listJSON,
 		"CRLF":                 crlf(documents),
 		"byte-order marks":     "\uFEFF" + nodeJSON + "\n\uFEFF" + toYAML(webJSON) + "\uFEFF---\n" + dbJSON,

@@ -128,35 +128,3 @@ func (k *kind) convert(object runtime.Object) (store.Object, error) {
 	object.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
 	return object.(store.Object), nil
 }
-
-// inertKinds are the kinds that people apply and that make no pods, by API group. A group with none listed has only such kinds.
-var inertKinds = map[string][]string{
-	"":                             {"ConfigMap", "Secret", "ServiceAccount", "Endpoints", "Event", "PodTemplate", "ComponentStatus", "Binding", "APIResourceList", "APIGroup", "APIGroupList"},
-	"apps":                         {"ControllerRevision"},
-	"extensions":                   {"Ingress", "NetworkPolicy", "PodSecurityPolicy"},
-	"policy":                       {"PodSecurityPolicy"},
-	"resource.k8s.io":              {"ResourcePoolStatusRequest"},
-	"scheduling.k8s.io":            {"Workload"},
-	"storage.k8s.io":               {"VolumeAttributesClass"},
-	"monitoring.coreos.com":        {"ServiceMonitor", "PodMonitor", "PrometheusRule", "Probe", "ScrapeConfig", "AlertmanagerConfig"},
-	"admissionregistration.k8s.io": nil,
-	"apiextensions.k8s.io":         nil,
-	"apiregistration.k8s.io":       nil,
-	"autoscaling":                  nil,
-	"cert-manager.io":              nil,
-	"certificates.k8s.io":          nil,
-	"coordination.k8s.io":          nil,
-	"discovery.k8s.io":             nil,
-	"events.k8s.io":                nil,
-	"flowcontrol.apiserver.k8s.io": nil,
-	"gateway.networking.k8s.io":    nil,
-	"networking.istio.io":          nil,
-	"networking.k8s.io":            nil,
-	"rbac.authorization.k8s.io":    nil,
-	"security.istio.io":            nil,
-}
-
-func isInert(gvk schema.GroupVersionKind) bool {
-	listed, ok := inertKinds[gvk.Group]
-	return ok && (listed == nil || slices.Contains(listed, gvk.Kind))
-}

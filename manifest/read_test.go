@@ -85,7 +85,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{workloads, deployment + deployment, `standard input:14: "apiVersion:" is there twice: put a line with --- between objects`},
 		{workloads, "\n\n" + edit(deployment, "  template", "\ttemplate"), "standard input:8: found character that cannot start"},
 		{workloads, "  " + strings.ReplaceAll(oldDeployment, "\n", "\n  ") + "\n" + deployment, "text follows the end of the object"},
-		{workloads, strings.ReplaceAll(deployment+"---\n"+deployment, "\n", "\r"), "line endings"},
+		{workloads, strings.ReplaceAll("# a\n"+deployment+"---\n"+deployment, "\n", "\r"), "line endings"},
 		{workloads, edit(webJSON, `"image"`, `"image":"a","image"`), "containers[0].image: duplicate"},
 		{workloads, edit(webJSON, `"image"`, `"\u001b[2J"`), "\uFFFD[2J: unknown field"},
 		{workloads, groupYAML, "a node group cannot be applied"},

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 )
 
@@ -17,11 +16,13 @@ type cursor struct {
 	err    error // bufio reports an error once only
 }
 
-// peek returns the next bytes, enough to tell what starts there, and the error that will follow them.
+// lookahead is enough bytes to tell what starts at a position.
+const lookahead = 512
+
+// peek returns at least lookahead bytes, or else all that are left and the error that follows them.
 func (c *cursor) peek() ([]byte, error) {
-	const enough = 512
 	if c.err == nil {
-		_, c.err = c.buffer.Peek(enough)
+		_, c.err = c.buffer.Peek(lookahead)
 	}
 	ahead, _ := c.buffer.Peek(c.buffer.Buffered())
 	return ahead, c.err
@@ -57,11 +58,11 @@ func (c *cursor) takeLine(use func(part []byte) error) error {
 	}
 }
 
-// skipLine moves past a line, unless more than MaxSize has been skipped since an offset.
-func (c *cursor) skipLine(since int64) error {
+func (c *cursor) skipLine() error {
+	start := c.offset
 	return c.takeLine(func([]byte) error {
-		if c.offset-since > MaxSize {
-			return fmt.Errorf("%w: more than %d MiB of text holds no object", ErrLimit, MaxSize>>20)
+		if c.offset-start > MaxSize {
+			return errNoObject
 		}
 		return nil
 	})
@@ -73,7 +74,7 @@ func (c *cursor) skipLogs() error {
 		ahead, err := c.peek()
 		if at := bytes.Index(ahead, endOfLogs); at >= 0 {
 			c.discard(at)
-			return c.skipLine(c.offset)
+			return c.skipLine()
 		}
 		if errors.Is(err, io.EOF) {
 			return ErrTruncated

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -25,7 +26,8 @@ var (
 	// ErrEmpty is returned for a stream with nothing but blanks and comments.
 	ErrEmpty = errors.New("the file is empty")
 
-	errTooBig = fmt.Errorf("%w: one object takes more than %d MiB", ErrLimit, MaxSize>>20)
+	errTooBig   = fmt.Errorf("%w: one object takes more than %d MiB", ErrLimit, MaxSize>>20)
+	errNoObject = fmt.Errorf("%w: more than %d MiB of text holds no object", ErrLimit, MaxSize>>20)
 )
 
 // Form says what a piece holds.
@@ -56,9 +58,11 @@ type Piece struct {
 // Stream calls emit for each piece of r, in order. Documents may be YAML or JSON,
 // and the logs that kubectl cluster-info dump prints between them are skipped.
 // A piece's Data is valid only until emit returns.
-func Stream(r io.Reader, emit func(Piece) error) error {
+func Stream(r io.Reader, emit func(Piece) error) error { return stream(r, wholeListSize, emit) }
+
+func stream(r io.Reader, wholeListSize int, emit func(Piece) error) error {
 	in := &cursor{buffer: bufio.NewReaderSize(r, 64<<10), line: 1}
-	asJSON, asYAML := newJSONSplitter(emit), &yamlSplitter{in: in, emit: emit}
+	asJSON, asYAML := newJSONSplitter(emit), &yamlSplitter{in: in, emit: emit, wholeListSize: wholeListSize}
 	var lastEnd int64 // of a document or logs
 	for empty := true; ; {
 		ahead, err := in.peek()
@@ -71,7 +75,14 @@ func Stream(r io.Reader, emit func(Piece) error) error {
 			}
 			return nil
 		}
+		if in.offset-lastEnd > MaxSize {
+			return located(in.line, errNoObject)
+		}
+		ahead = ahead[:min(len(ahead), lookahead)]
 		switch {
+		case len(bytes.TrimLeft(ahead, " \t\r")) == 0: // the line may go on
+			in.discard(len(ahead))
+			continue
 		case bytes.HasPrefix(ahead, byteOrderMark): // of the next of several joined files
 			in.discard(len(byteOrderMark))
 			continue
@@ -83,7 +94,7 @@ func Stream(r io.Reader, emit func(Piece) error) error {
 		case jsonStart.Match(ahead):
 			empty, err = false, asJSON.stream(in)
 		case isBlank(ahead) || ahead[0] == '%' || bytes.HasPrefix(ahead, endOfDump):
-			if err := in.skipLine(lastEnd); err != nil {
+			if err := in.skipLine(); err != nil {
 				return located(in.line, err)
 			}
 			continue
@@ -114,10 +125,11 @@ func isMarker(text []byte) bool {
 
 func endsWord(rest []byte) bool { return len(rest) == 0 || strings.IndexByte(" \t\r\n", rest[0]) >= 0 }
 
-// isBlank reports whether the first line of text is empty or a comment.
+// isBlank reports whether the first line of text is empty or only a comment.
 func isBlank(text []byte) bool {
-	text = bytes.TrimLeft(text, " \t\r")
-	return len(text) == 0 || text[0] == '\n' || text[0] == '#'
+	line, _, _ := bytes.Cut(text, []byte{'\n'})
+	line = bytes.Trim(line, " \t\r")
+	return len(line) == 0 || line[0] == '#' && !bytes.Contains(line, []byte{'\r'}) // which ends a comment too
 }
 
 // itemType returns the type of the items of a list, or none if they state their own.
@@ -135,6 +147,8 @@ type header struct {
 		Continue string `json:"continue"`
 	} `json:"metadata"`
 	Error string `json:"Error"` // of a debugging snapshot
+	// Items is what the splitter failed to take out.
+	Items *jsontext.Value `json:"items"`
 }
 
 // item returns a piece of a list of which h has been read so far.
@@ -150,6 +164,8 @@ func (h *header) check(fromYAML bool) error {
 	switch {
 	case fromYAML && !strings.HasSuffix(h.Kind, "List"):
 		return fmt.Errorf("%w: it has items but no \"kind: List\"", ErrTruncated)
+	case h.Items != nil:
+		return errors.New("the items are not indented alike")
 	case h.Metadata.Continue != "":
 		return fmt.Errorf("%w: it is one page of a longer list (metadata.continue is set)", ErrTruncated)
 	case h.Error != "":

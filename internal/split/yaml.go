@@ -17,9 +17,14 @@ const wholeListSize = 1 << 20
 
 // yamlSplitter cuts up YAML by its indentation alone: no parser can stream a sequence.
 type yamlSplitter struct {
-	in   *cursor
-	emit func(Piece) error
+	in            *cursor
+	emit          func(Piece) error
+	wholeListSize int
+	progress
+}
 
+// progress is what is known of the current document.
+type progress struct {
 	text  []byte // the document, less the items already emitted
 	first int    // its first line
 	// While in the items: their indentation, and where those not yet emitted start.
@@ -41,8 +46,9 @@ var (
 
 // document splits the document at the cursor, and leaves the cursor at its end.
 func (s *yamlSplitter) document() error {
-	*s = yamlSplitter{in: s.in, emit: s.emit, text: s.text[:0], first: s.in.line, eventual: new(metav1.TypeMeta)}
+	s.progress = progress{text: s.text[:0], first: s.in.line, eventual: new(metav1.TypeMeta)}
 	var seen [len(onceOnly)]bool
+	wholeList := [...]bool{true, true, true}
 	for {
 		ahead, err := s.in.peek()
 		if len(ahead) == 0 && !errors.Is(err, io.EOF) {
@@ -58,6 +64,9 @@ func (s *yamlSplitter) document() error {
 		for i, key := range onceOnly {
 			if ahead[0] != key[0] || !bytes.HasPrefix(ahead, []byte(key)) {
 				continue
+			}
+			if seen == wholeList && i == 0 { // as after kubectl get -o yaml >> FILE
+				return s.finish()
 			}
 			if seen[i] {
 				return fmt.Errorf("%q is there twice: put a line with --- between objects", key)
@@ -108,7 +117,7 @@ func (s *yamlSplitter) classify(start position) error {
 
 // emitItems takes the items before end out of the text, if the list is a long one.
 func (s *yamlSplitter) emitItems(end int) error {
-	if len(s.items) == 0 || s.like == nil && end < wholeListSize {
+	if len(s.items) == 0 || s.like == nil && end < s.wholeListSize {
 		return nil
 	}
 	start := s.items[0].offset
