@@ -93,10 +93,12 @@ func (d *decoder) value(r *result, f *file, p split.Piece, depth int) error {
 	at := place{f.name, p.Line}
 	stated, isObject := sniff(p.Data, p.Implied.Kind != "")
 	switch {
-	case string(p.Data) == "null":
+	case string(p.Data) == "null", stated.Kind == "" && d.collectionError(r, f, p.Data):
+		return nil
+	case !isObject && d.role == asCluster && f.isForeign():
 		return nil
 	case !isObject:
-		return at.wrap(d.notAnObject(r, f, p.Data))
+		return at.wrap(fmt.Errorf("not a Kubernetes object in YAML or JSON: %s", excerpt(p.Data)))
 	case stated.Kind == "" && p.Eventual != nil:
 		r.waiting = compress(p.Data)
 		return nil

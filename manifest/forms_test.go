@@ -127,7 +127,8 @@ func TestSupportBundle(t *testing.T) {
 		"cluster-resources/nodes.json":            nodeList,
 		"cluster-resources/pods/shop.json":        podItems, // old bundles state no kinds
 		"cluster-resources/pods/empty.json":       "[]",
-		"cluster-resources/pvs-errors.json":       `["forbidden"]`,
+		"cluster-resources/pvs-errors.json":       `{"shop":"forbidden"}`,
+		"cluster-resources/ingress-errors.json":   `["forbidden"]`,
 		"cluster-resources/resources.json":        `[{"kind":"APIResourceList","apiVersion":"v1","groupVersion":"v1"}]`,
 		"cluster-info/cluster_version.json":       `{"info":{"major":"1"}}`,
 		"copies/web.yml.gz":                       gzipped(toYAML(webJSON)),
@@ -141,7 +142,7 @@ func TestSupportBundle(t *testing.T) {
 	for _, path := range []string{folder, archive} {
 		set := read(t, manifest.ReadCluster, []string{path})
 		checkSame(t, readText(t, manifest.ReadCluster, listJSON).Objects, set.Objects)
-		checkSame(t, []string{path + `/cluster-resources/pvs-errors.json: the bundle may lack persistentvolumes: "forbidden"`}, set.Warnings)
+		checkSame(t, []string{path + `/cluster-resources/pvs-errors.json: the bundle may lack persistentvolumes: {"shop":"forbidden"}`}, set.Warnings)
 		checkSame(t, path+"/cluster-resources/nodes.json:1", set.Source(set.Objects[0]))
 	}
 

@@ -11,21 +11,16 @@ import (
 	"github.com/kube-whatif/whatif/nodegroup"
 )
 
-// notAnObject decides about a value that is no JSON object.
-func (d *decoder) notAnObject(r *result, f *file, data []byte) error {
-	if d.role == asCluster && f.found {
-		// A support bundle records there what it could not collect.
-		if name, ok := strings.CutSuffix(f.name, "-errors.json"); ok {
-			if k := newFile(name, true).kind; k != nil {
-				r.warn(f, "the bundle may lack %s: %s", k.resource, excerpt(data))
-			}
-			return nil
-		}
-		if f.isForeign() {
-			return nil
-		}
+// collectionError reports whether f is where a support bundle records what it could not collect.
+func (d *decoder) collectionError(r *result, f *file, data []byte) bool {
+	name, ok := strings.CutSuffix(f.name, "-errors.json")
+	if !ok || d.role != asCluster || !f.found || nameIn(data) != "" {
+		return false
 	}
-	return fmt.Errorf("not a Kubernetes object in YAML or JSON: %s", excerpt(data))
+	if k := newFile(name, true).kind; k != nil {
+		r.warn(f, "the bundle may lack %s: %s", k.resource, excerpt(data))
+	}
+	return true
 }
 
 func (d *decoder) reads(k *kind) bool {
