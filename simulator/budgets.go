@@ -35,7 +35,7 @@ func (s *Simulator) budgets() budgets {
 		}
 		b := &budget{PodDisruptionBudget: pdb, selector: selector, allowed: int(pdb.Status.DisruptionsAllowed)}
 		status := pdb.Status
-		b.stated = status.ObservedGeneration >= pdb.Generation &&
+		b.stated = pdb.Spec.MinAvailable == nil && pdb.Spec.MaxUnavailable == nil || status.ObservedGeneration >= pdb.Generation &&
 			(status.ObservedGeneration > 0 || status.ExpectedPods > 0 || status.DisruptionsAllowed > 0)
 		if !b.stated {
 			b.allowed = s.allowedBySpec(b)

@@ -13,8 +13,8 @@ import (
 // Effort is counted in first-fit placements rather than time, so that a plan is
 // the same on every machine.
 const (
-	maxEffort        = 100_000
-	maxArrangeEffort = 4_000 // on one basket
+	maxEffort        = 50_000
+	maxArrangeEffort = 2_000 // on one basket
 	maxSearchedPods  = 48
 	maxBaskets       = 50_000
 )
