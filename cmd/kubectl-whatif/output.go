@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kube-whatif/whatif/internal/ask"
+	"github.com/kube-whatif/whatif/internal/console"
+	"github.com/kube-whatif/whatif/internal/render"
+	"github.com/kube-whatif/whatif/internal/report"
+)
+
+var (
+	textFormats = []string{"table", "wide", "json", "yaml"}
+	// allFormats are for the questions whose answer changes nodes.
+	allFormats = append(slices.Clone(textFormats), "html")
+)
+
+// format is the value of -o.
+type format struct {
+	name    string
+	choices []string
+}
+
+func outputFlag(cmd *cobra.Command, choices []string) *format {
+	f := &format{name: choices[0], choices: choices}
+	cmd.Flags().VarP(f, "output", "o", "one of "+strings.Join(choices, ", "))
+	complete(cmd, "output", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+func (f *format) String() string { return f.name }
+func (f *format) Type() string   { return "FORMAT" }
+
+func (f *format) Set(name string) error {
+	if !slices.Contains(f.choices, name) {
+		return fmt.Errorf("it must be one of %s", strings.Join(f.choices, ", "))
+	}
+	f.name = name
+	return nil
+}
+
+type question func(ctx context.Context, s *ask.Session, args []string) (report.Answer, error)
+
+// asks makes a command read its inputs, ask a question and print the answer.
+func (a *app) asks(cmd *cobra.Command, formats []string, question question) *cobra.Command {
+	output := outputFlag(cmd, formats)
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		in, err := a.inputs(cmd)
+		if err != nil {
+			return err
+		}
+		session, err := ask.Open(cmd.Context(), in)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = session.Close() }()
+		answer, err := question(cmd.Context(), session, args)
+		if err != nil {
+			return err
+		}
+		a.stderr.Clear()
+		if err := output.write(cmd.OutOrStdout(), answer, session); err != nil {
+			return err
+		}
+		if !answer.Yes() {
+			return errNo
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (f *format) write(w io.Writer, answer report.Answer, session *ask.Session) error {
+	switch f.name {
+	case "json":
+		return render.JSON(w, answer)
+	case "yaml":
+		return render.YAML(w, answer)
+	}
+	return render.Table(w, answer, render.Style{Wide: f.name == "wide", Color: console.IsTerminal(w) && os.Getenv("NO_COLOR") == ""})
+}

@@ -1,0 +1,118 @@
+package ask
+
+import (
+	"cmp"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kube-whatif/whatif/framework"
+	"github.com/kube-whatif/whatif/internal/report"
+	"github.com/kube-whatif/whatif/nodegroup"
+	"github.com/kube-whatif/whatif/snapshot"
+)
+
+// Nodes returns how full each node is before and after what was last answered.
+func (s *Session) Nodes() ([]report.NodeUse, error) {
+	after := s.snap.Clone()
+	if err := after.Apply(s.plan); err != nil {
+		return nil, err
+	}
+	names := sets.New[string]()
+	for _, snap := range []*snapshot.Snapshot{s.before, after} {
+		for _, info := range snap.Nodes() {
+			names.Insert(info.Node().Name)
+		}
+	}
+	return convert(sets.List(names), func(name string) report.NodeUse {
+		was, is := s.before.Node(name), after.Node(name)
+		node := cmp.Or(is, was).Node()
+		return report.NodeUse{
+			Name:        name,
+			Zone:        cmp.Or(node.Labels[v1.LabelTopologyZone], node.Labels[v1.LabelFailureDomainBetaZone]),
+			Group:       s.groupName(node),
+			Allocatable: node.Status.Allocatable,
+			Before:      requested(was),
+			After:       requested(is),
+			Arriving:    workloadsOnlyIn(after, is, was),
+			Leaving:     workloadsOnlyIn(s.before, was, is),
+			Blocked:     s.blocked[name],
+		}
+	}), nil
+}
+
+func requested(info *framework.NodeInfo) v1.ResourceList {
+	if info == nil {
+		return nil
+	}
+	list := v1.ResourceList{
+		v1.ResourceCPU:    *resource.NewMilliQuantity(info.Requested.MilliCPU, resource.DecimalSI),
+		v1.ResourceMemory: *resource.NewQuantity(info.Requested.Memory, resource.BinarySI),
+		v1.ResourcePods:   *resource.NewQuantity(int64(len(info.Pods)), resource.DecimalSI),
+	}
+	for name, value := range info.Requested.ScalarResources {
+		list[name] = *resource.NewQuantity(value, resource.DecimalSI)
+	}
+	return list
+}
+
+// workloadsOnlyIn names the workload of each pod that a node has in snap, and
+// lacks in its other state. Either state may be nil.
+func workloadsOnlyIn(snap *snapshot.Snapshot, node, other *framework.NodeInfo) (workloads []string) {
+	if node == nil || node == other {
+		return nil
+	}
+	both := sets.New[types.UID]()
+	if other != nil {
+		for _, info := range other.Pods {
+			both.Insert(info.GetPod().UID)
+		}
+	}
+	for _, info := range node.Pods {
+		if pod := info.GetPod(); !both.Has(pod.UID) {
+			workloads = append(workloads, pod.Namespace+"/"+describe(snap, pod).Workload)
+		}
+	}
+	return workloads
+}
+
+func (s *Session) groupName(node *v1.Node) string {
+	if name, ok := s.newNodes[node.Name]; ok {
+		return name
+	}
+	if group := s.groupOf(node); group != nil {
+		return group.Name
+	}
+	return nodegroup.NameOf(node, s.in.GroupBy)
+}
+
+// groupOf returns the group that has the name which would be inferred for a
+// node or, failing that, whose template shares most labels with it and differs
+// in none. It may be nil.
+func (s *Session) groupOf(node *v1.Node) (best *nodegroup.NodeGroup) {
+	name, most := nodegroup.NameOf(node, s.in.GroupBy), 0
+	for _, group := range s.groups {
+		if group.Name == name {
+			return group
+		}
+		if shared := sharedLabels(&group.Spec.Template, node); shared > most {
+			best, most = group, shared
+		}
+	}
+	return best
+}
+
+func sharedLabels(template, node *v1.Node) (shared int) {
+	for key, want := range template.Labels {
+		if key == v1.LabelHostname {
+			continue
+		}
+		if got, ok := node.Labels[key]; !ok || got != want {
+			return 0
+		}
+		shared++
+	}
+	return shared
+}
