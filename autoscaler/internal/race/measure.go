@@ -1,0 +1,99 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/pprof"
+	"slices"
+	"syscall"
+	"time"
+
+	tu "github.com/kube-whatif/whatif/testutils"
+)
+
+// A row is one job, done by both sides.
+type row struct {
+	name    string
+	target  float64 // the least ratio that we aim for, or 0
+	cluster tu.Cluster
+	ours    trial
+	peer    []trial // the best counts
+}
+
+// A trial sets up, calls m.time on the work, checks the outcome, and describes
+// it in words that every other trial of the row must arrive at too.
+type trial func(ctx context.Context, c *cluster, m *measurement) (answer string, err error)
+
+type measurement struct {
+	side    string
+	elapsed time.Duration
+	cpu     time.Duration // of the process, which other programs' load changes less
+	heap    uint64        // retained, if measured
+	inside  time.Duration // spent in the snapshot, if measured
+}
+
+func (m *measurement) time(ctx context.Context, work func() error) (err error) {
+	runtime.GC() // the set-up's garbage is not the work's
+	pprof.Do(ctx, pprof.Labels("timed", m.side), func(context.Context) {
+		start, used := time.Now(), cpuTime()
+		err = work()
+		m.elapsed, m.cpu = time.Since(start), cpuTime()-used
+	})
+	return err
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on bad arguments
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func liveHeap() uint64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc
+}
+
+type settings struct {
+	runs     int
+	oursOnly bool
+}
+
+type result struct {
+	ours, peer measurement
+	answer     string
+}
+
+func (r row) race(ctx context.Context, c *cluster, s settings) (res result, _ error) {
+	fastestFirst := func(side string, trials []trial) ([]measurement, error) {
+		measurements := make([]measurement, len(trials))
+		for i, try := range trials {
+			measurements[i].side = side
+			answer, err := try(ctx, c, &measurements[i])
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", side, err)
+			}
+			if res.answer = cmp.Or(res.answer, answer); answer != res.answer {
+				return nil, fmt.Errorf("%s answered %q, but our first run %q", side, answer, res.answer)
+			}
+		}
+		slices.SortFunc(measurements, func(a, b measurement) int { return cmp.Compare(a.elapsed, b.elapsed) })
+		return measurements, nil
+	}
+	ours, err := fastestFirst("ours", slices.Repeat([]trial{r.ours}, s.runs))
+	if err != nil {
+		return res, err
+	}
+	if res.ours = ours[len(ours)/2]; s.oursOnly {
+		return res, nil
+	}
+	peer, err := fastestFirst("peer", r.peer)
+	if err != nil {
+		return res, err
+	}
+	res.peer = peer[0]
+	return res, nil
+}
