@@ -233,7 +233,7 @@ func (f *Framework) Evict(preemptor *v1.Pod, p *Preemption) error {
 	if err := f.snapshot.Remove(victims...); err != nil {
 		return err
 	}
-	for _, nominee := range f.snapshot.Nominated(p.Node) {
+	for _, nominee := range f.nominated(p.Node) {
 		if corev1helpers.PodPriority(nominee) < corev1helpers.PodPriority(preemptor) {
 			f.Nominate(nominee, "")
 		}

@@ -62,10 +62,16 @@ func (f *Framework) QueueOrder(pods []*v1.Pod) []int {
 type queue struct{ f *Framework }
 
 func (q queue) NominatedPodsForNode(node string) (infos []fwk.PodInfo) {
-	for _, pod := range q.f.snapshot.Nominated(node) {
+	for _, pod := range q.f.nominated(node) {
 		infos = append(infos, q.f.nodes.PodInfo(pod))
 	}
 	return infos
+}
+
+// nominated returns the pods that wait for a node. The scheduler knows only
+// those in its own queue, and not another scheduler's.
+func (f *Framework) nominated(node string) []*v1.Pod {
+	return slices.DeleteFunc(f.snapshot.Nominated(node), func(pod *v1.Pod) bool { return !f.Handles(pod) })
 }
 
 func (q queue) AddNominatedPod(_ klog.Logger, pod fwk.PodInfo, info *fwk.NominatingInfo) {
