@@ -62,14 +62,18 @@ func (s *ClusterSnapshot) Clear() {
 }
 
 // podsByNode has an entry for every node.
-type podsByNode map[string]*[]*v1.Pod
+type podsByNode map[string]*nodePods
+
+// nodePods are the pods of one node. Unready ones need a copy, with a UID and
+// the node's name, before the table can take them.
+type nodePods struct{ ready, unready []*v1.Pod }
 
 // groupByNode also checks that the pods' claims exist, so that it is the only
 // pass which reads every pod.
 func groupByNode(ctx context.Context, nodeList []*v1.Node, pods []*v1.Pod, dra *drasnapshot.Snapshot) (podsByNode, error) {
 	podsOn := make(podsByNode, len(nodeList))
 	for _, node := range nodeList {
-		podsOn[node.Name] = new(make([]*v1.Pod, 0, len(pods)/len(nodeList)))
+		podsOn[node.Name] = &nodePods{ready: make([]*v1.Pod, 0, len(pods)/len(nodeList))}
 	}
 	claims, strays := dra.ResourceClaims(), 0
 	for _, pod := range pods {
@@ -81,7 +85,11 @@ func groupByNode(ctx context.Context, nodeList []*v1.Node, pods []*v1.Pod, dra *
 		if err := checkClaims(claims, pod); err != nil {
 			return nil, err
 		}
-		*list = append(*list, pod)
+		if pod.Spec.NodeName != "" && pod.UID != "" {
+			list.ready = append(list.ready, pod)
+		} else {
+			list.unready = append(list.unready, pod)
+		}
 	}
 	if strays > 0 {
 		klog.FromContext(ctx).V(1).Info("Left out pods whose node is not in the snapshot", "count", strays)
@@ -146,7 +154,7 @@ const reloadShare = 8
 func (s *ClusterSnapshot) syncPods(podsOn podsByNode, total int) {
 	gone, came, few := s.diffPods(podsOn, total/reloadShare)
 	if !few {
-		gone, came = nil, s.reloadPods(podsOn, total)
+		gone, came = nil, s.reloadPods(podsOn)
 	}
 	for _, pod := range gone {
 		s.table.RemovePod(pod)
@@ -160,7 +168,8 @@ func (s *ClusterSnapshot) syncPods(podsOn podsByNode, total int) {
 func (s *ClusterSnapshot) diffPods(podsOn podsByNode, limit int) (gone []*v1.Pod, came []placement, ok bool) {
 	var wanted []*v1.Pod
 	for slot, node := range s.table.Infos() {
-		wanted = append(wanted[:0], *podsOn[node.Node().Name]...)
+		pods := podsOn[node.Node().Name]
+		wanted = append(append(wanted[:0], pods.ready...), pods.unready...)
 		for _, info := range node.Pods {
 			held := info.(*ca.PodInfo)
 			if i := slices.Index(wanted, held.Pod); i >= 0 && slices.Equal(held.NeededResourceClaims, s.claimsOf(held.Pod)) {
@@ -179,19 +188,16 @@ func (s *ClusterSnapshot) diffPods(podsOn podsByNode, limit int) (gone []*v1.Pod
 	return gone, came, true
 }
 
-// reloadPods returns the pods that the table cannot take as they are.
-func (s *ClusterSnapshot) reloadPods(podsOn podsByNode, total int) (rest []placement) {
-	nodeList, pods := make([]*v1.Node, s.table.Len()), make([]*v1.Pod, 0, total)
+// reloadPods loads the ready pods, and returns the others.
+func (s *ClusterSnapshot) reloadPods(podsOn podsByNode) (rest []placement) {
+	nodeList, ready := make([]*v1.Node, s.table.Len()), make([][]*v1.Pod, s.table.Len())
 	for slot, node := range s.table.Infos() {
-		nodeList[slot] = node.Node()
-		for _, pod := range *podsOn[node.Node().Name] {
-			if pod.Spec.NodeName != "" && pod.UID != "" {
-				pods = append(pods, pod)
-			} else {
-				rest = append(rest, placement{pod, slot})
-			}
+		pods := podsOn[node.Node().Name]
+		nodeList[slot], ready[slot] = node.Node(), pods.ready
+		for _, pod := range pods.unready {
+			rest = append(rest, placement{pod, slot})
 		}
 	}
-	s.table.Load(nodeList, pods)
+	s.table.Fill(nodeList, ready)
 	return rest
 }

@@ -13,6 +13,15 @@ func (s *Sets[K, M]) Add(key K, member M) {
 	s.writable(key).Set(member, struct{}{})
 }
 
+// AddAll is Add for many members, of which there must be at least one.
+func (s *Sets[K, M]) AddAll(key K, members []M) {
+	set := s.writable(key)
+	set.Grow(len(members))
+	for _, member := range members {
+		set.Set(member, struct{}{})
+	}
+}
+
 // Remove takes member out of the set for key.
 func (s *Sets[K, M]) Remove(key K, member M) {
 	set := s.writable(key)

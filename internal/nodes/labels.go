@@ -4,7 +4,9 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -140,13 +142,66 @@ func (t *Table) indexKey(key string) {
 	index := t.indexes.labels
 	index.keys = append(index.keys, key)
 	index.all = len(index.keys) > maxLabelKeys
-	for pod := range t.allPods {
-		if index.all {
+	if index.all {
+		for pod := range t.allPods {
 			index.update(pod, +1)
-		} else {
-			index.updateKey(pod, key, +1)
+		}
+		return
+	}
+	var merging sync.Mutex
+	share(len(t.infos), func(slots iter.Seq[int]) {
+		byValue := t.groupPods(slots, key)
+		merging.Lock()
+		defer merging.Unlock()
+		for value, pods := range byValue {
+			index.pods.AddAll(label{key, value}, *pods)
+		}
+	})
+}
+
+// groupPods groups the pods of some nodes by their value for a key. Nearly all
+// of its time is cache misses, so it takes each step for all of a node's pods
+// before the next: misses that do not depend on each other overlap.
+func (t *Table) groupPods(slots iter.Seq[int], key string) map[string]*[]fwk.PodInfo {
+	type entry struct {
+		pod    *v1.Pod
+		labels map[string]string
+		value  string
+		found  bool
+	}
+	var entries []entry
+	byValue := map[string]*[]fwk.PodInfo{}
+	for slot := range slots {
+		pods := t.infos[slot].Pods
+		entries = entries[:0]
+		for _, pod := range pods {
+			entries = append(entries, entry{pod: pod.GetPod()})
+		}
+		for i := range entries {
+			e := &entries[i]
+			e.labels, e.value = e.pod.Labels, e.pod.Namespace
+		}
+		for i := range entries {
+			entries[i].found = key == namespaceKey || len(entries[i].labels) > 0
+		}
+		for i := range entries {
+			if e := &entries[i]; e.found && key != namespaceKey {
+				e.value, e.found = e.labels[key]
+			}
+		}
+		for i, e := range entries {
+			if !e.found {
+				continue
+			}
+			group := byValue[e.value]
+			if group == nil {
+				group = new([]fwk.PodInfo)
+				byValue[e.value] = group
+			}
+			*group = append(*group, pods[i])
 		}
 	}
+	return byValue
 }
 
 func (t *Table) allPods(yield func(fwk.PodInfo) bool) {

@@ -2,18 +2,15 @@ package nodes
 
 import (
 	"cmp"
-	"runtime"
+	"iter"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	v1 "k8s.io/api/core/v1"
 	nodeutil "k8s.io/component-helpers/node/topology"
 	fwk "k8s.io/kube-scheduler/framework"
 )
 
-// Load fills a table on all cores. The table must be empty or hold just these
-// nodes, whose pods are then replaced. It is not journalled.
+// Load fills an empty table on all cores. It is not journalled.
 func (t *Table) Load(nodes []*v1.Node, pods []*v1.Pod) {
 	t.resize(len(nodes))
 	t.slots.Grow(len(nodes))
@@ -29,23 +26,23 @@ func (t *Table) Load(nodes []*v1.Node, pods []*v1.Pod) {
 		}
 	}
 
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 1+len(pods)/1000) {
-		workers.Go(func() {
-			var podInfos PodInfos
-			var infos []fwk.PodInfo
-			for slot := int(next.Add(1)) - 1; slot < len(nodes); slot = int(next.Add(1)) - 1 {
-				infos = infos[:0]
-				for _, pod := range podsOn[slot] {
-					infos = append(infos, t.wrap(podInfos.For(pod)))
-				}
-				t.infos[slot] = newInfo(nodes[slot], infos...)
-			}
-		})
-	}
-	workers.Wait()
+	t.Fill(nodes, podsOn)
+}
 
+// Fill builds every slot anew on all cores, from its node and that node's pods.
+// The nodes must be in the slots that they have. It is not journalled.
+func (t *Table) Fill(nodes []*v1.Node, podsOn [][]*v1.Pod) {
+	share(len(nodes), func(slots iter.Seq[int]) {
+		var podInfos PodInfos
+		var infos []fwk.PodInfo
+		for slot := range slots {
+			infos = infos[:0]
+			for _, pod := range podsOn[slot] {
+				infos = append(infos, t.wrap(podInfos.For(pod)))
+			}
+			t.infos[slot] = newInfo(nodes[slot], infos...)
+		}
+	})
 	for slot, info := range t.infos {
 		t.put(slot, info)
 	}

@@ -75,8 +75,10 @@ func (c *cluster) firstNodes() []string {
 	return names[:min(50, len(names)/10)]
 }
 
+const newPool = "pool=new"
+
 func newNode(name string) *v1.Node {
-	return tu.Node(name, tu.Allocatable("cpu=32,memory=128Gi"), tu.Zone("zone-0"))
+	return tu.Node(name, tu.Allocatable("cpu=32,memory=128Gi"), tu.Zone("zone-0"), tu.NodeLabels(newPool))
 }
 
 // template is a new node with one DaemonSet pod, and 8 GPUs if the cluster has any.

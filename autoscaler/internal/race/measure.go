@@ -32,6 +32,12 @@ type measurement struct {
 	cpu     time.Duration // of the process, which other programs' load changes less
 	heap    uint64        // retained, if measured
 	inside  time.Duration // spent in the snapshot, if measured
+	note    string
+}
+
+func (m *measurement) divide(items int) {
+	m.elapsed /= time.Duration(items)
+	m.cpu /= time.Duration(items)
 }
 
 func (m *measurement) time(ctx context.Context, work func() error) (err error) {

@@ -24,7 +24,7 @@ func allRows() []row {
 	for i := range small {
 		small[i].target = min(small[i].target, 1)
 	}
-	rows := slices.Concat(engineRows(large), autoscalerRows(large), small)
+	rows := slices.Concat(engineRows(large), autoscalerRows(large), plannerRows(large), small)
 	for i, r := range rows {
 		rows[i].name = fmt.Sprintf("%s/%d", r.name, r.cluster.Nodes)
 	}
@@ -46,12 +46,14 @@ func engineRows(on clusters) []row {
 	}
 }
 
+// The estimator's two modes.
+const exact, fastPath = false, true
+
 // autoscalerRows race the peer's own code on our snapshot and on its own.
 func autoscalerRows(on clusters) []row {
 	versus := func(name string, target float64, cluster tu.Cluster, job autoscalerJob) row {
 		return row{"ca/" + name, target, cluster, job.on(newAdapter), []trial{job.on(peerOf(1)), job.on(peerOf(4))}}
 	}
-	const exact, fastPath = false, true
 	return []row{
 		versus("estimate-anti-affine", 50, on.usual, estimate(oneApp(500, antiAffine), exact)),
 		versus("estimate-host-spread", 40, on.usual, estimate(oneApp(500, hostSpread), exact)),
@@ -66,5 +68,15 @@ func autoscalerRows(on clusters) []row {
 		versus("estimate-unconstrained", 3, on.unconstrained, estimate(twentySizes(), exact)),
 		versus("estimate-gpu", 10, on.gpu, estimate(gpuPods(800, 1), exact)),
 		versus("loop-gpu", 2, on.gpu, loop(join(apps(10, plain), gpuPods(100, 4)))),
+	}
+}
+
+// plannerRows race our planners against the peer's: its estimator on our
+// snapshot, and its removal simulator on its own.
+func plannerRows(on clusters) []row {
+	w, removal := twentySizes().onNewNodes(), autoscalerJob(removeSample)
+	return []row{
+		{"plan/scale-up-packed", 2, on.usual, packedScaleUp(w).on(newOurEngine), []trial{estimate(w, exact).on(newAdapter)}},
+		{"plan/consolidate", 30, on.slack, engineJob(consolidate).on(newOurEngine), []trial{removal.on(peerOf(1)), removal.on(peerOf(4))}},
 	}
 }

@@ -28,6 +28,9 @@ func printResult(out io.Writer, r row, res result) {
 	}
 	notes := []string{res.answer}
 	for _, m := range []measurement{res.ours, res.peer} {
+		if m.note != "" {
+			notes = append(notes, m.note)
+		}
 		if m.heap > 0 {
 			notes = append(notes, fmt.Sprintf("%s keeps %d MiB", m.side, m.heap>>20))
 		}
