@@ -16,6 +16,7 @@ type scoreScratch struct {
 	local  []*[localScorers]int32
 	scores fwk.NodeScoreList
 	totals []int64
+	names  nodes.Mirror[string] // to spare two cache misses for each node
 }
 
 // Score returns each plugin's weighted score for nodes, which must be feasible.
@@ -70,10 +71,10 @@ func (c *Cycle) best(slots []int) (*NodeInfo, error) {
 func (c *Cycle) runScores(slots []int, use func(*plugin, fwk.NodeScoreList)) error {
 	s := &c.f.scratch
 	s.nodes, s.scores = s.nodes[:0], s.scores[:0]
+	names := s.names.Of(c.f.nodes, (*NodeInfo).GetName)
 	for _, slot := range slots {
-		node := c.f.nodes.Infos()[slot]
-		s.nodes = append(s.nodes, node)
-		s.scores = append(s.scores, fwk.NodeScore{Name: node.Node().Name})
+		s.nodes = append(s.nodes, c.f.nodes.Infos()[slot])
+		s.scores = append(s.scores, fwk.NodeScore{Name: names[slot]})
 	}
 	scorers, err := c.runPreScores(s.nodes)
 	if err != nil {

@@ -23,9 +23,9 @@ type packer struct {
 }
 
 // pack finds nodes, in the snapshot, for the pods whose placements have none.
-func (p *planner) pack(ctx context.Context, supplies []*supply, order []*demand, placements []Placement) error {
-	k := &packer{planner: p, supplies: supplies, placements: placements}
-	for _, d := range order {
+func (p *planner) pack(ctx context.Context, how strategy, placements []Placement) error {
+	k := &packer{planner: p, supplies: how.supplies, placements: placements}
+	for _, d := range how.order {
 		waiting := *d
 		waiting.pods = slices.DeleteFunc(slices.Clone(d.pods), func(i int) bool { return placements[i].Fits() })
 		if len(waiting.pods) > 0 {

@@ -77,16 +77,14 @@ func better(a, b *outcome) *outcome {
 
 func (p *planner) plan(ctx context.Context) (*outcome, error) {
 	p.effort = maxEffort
-	best, err := p.propose(ctx, p.supplies, p.demands)
+	best, err := p.propose(ctx, strategy{p.supplies, p.demands}, nil)
 	if err != nil {
 		return nil, err
 	}
 	for _, alternative := range p.alternatives(best) {
-		other, err := p.propose(ctx, alternative.supplies, alternative.order)
-		if err != nil {
+		if best, err = p.propose(ctx, alternative, best); err != nil {
 			return nil, err
 		}
-		best = better(best, other)
 	}
 	if best, err = p.trim(ctx, best); err != nil {
 		return nil, err
@@ -94,14 +92,15 @@ func (p *planner) plan(ctx context.Context) (*outcome, error) {
 	return p.search(ctx, best)
 }
 
-type alternative struct {
+// A strategy is the supplies to buy from, and the order in which to pack.
+type strategy struct {
 	supplies []*supply
 	order    []*demand
 }
 
 // alternatives returns other ways to pack that might beat an outcome: from one
 // supply alone and, where the limits leave pods out, the smallest pods first.
-func (p *planner) alternatives(best *outcome) (list []alternative) {
+func (p *planner) alternatives(best *outcome) (list []strategy) {
 	bound := p.newBound(best)
 	for g, s := range p.supplies {
 		alone := make(basket, len(p.supplies))
@@ -110,7 +109,7 @@ func (p *planner) alternatives(best *outcome) (list []alternative) {
 			alone[g] = min(alone[g], int(min(best.cost/max(s.cost, negligible), float64(alone[g]))))
 		}
 		if len(p.supplies) > 1 && alone[g] > 0 && bound.mayPlace(alone) >= best.placed {
-			list = append(list, alternative{p.supplies[g : g+1], p.demands})
+			list = append(list, strategy{p.supplies[g : g+1], p.demands})
 		}
 	}
 	if best.placed < bound.hopeful && p.options.Packed && len(p.demands) > 1 {
@@ -118,40 +117,60 @@ func (p *planner) alternatives(best *outcome) (list []alternative) {
 		slices.SortStableFunc(order, func(a, b *demand) int {
 			return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.price, b.price))
 		})
-		list = append(list, alternative{p.supplies, order})
+		list = append(list, strategy{p.supplies, order})
 	}
 	return list
 }
 
 // propose packs the pods, and then adds nodes until the plan holds in a replay.
-func (p *planner) propose(ctx context.Context, supplies []*supply, order []*demand) (*outcome, error) {
-	proposal, err := p.firstProposal(ctx, supplies, order)
-	if err != nil || p.options.Packed && !p.gangs && !p.spreads && !p.daemonTerms && len(p.others) == 0 {
-		return proposal, err
+// It returns that outcome, or best if that is better.
+func (p *planner) propose(ctx context.Context, how strategy, best *outcome) (*outcome, error) {
+	proposal, err := p.firstProposal(ctx, how)
+	if err != nil {
+		return nil, err
 	}
-	var best *outcome
-	for stride := 1; ; {
+	if p.options.Packed && !p.gangs && !p.spreads && !p.daemonTerms && len(p.others) == 0 {
+		return better(best, proposal), nil
+	}
+	stalled, left := false, p.queue.counted
+	for best == nil || proposal.placed > best.placed || proposal.placed == best.placed && p.costOf(proposal.basket) < best.cost {
 		var replayed *outcome
-		before := proposal.basket
-		if replayed, proposal, err = p.replayAndPack(ctx, proposal, supplies, order); err != nil {
+		if replayed, proposal, err = p.replayAndPack(ctx, proposal, how); err != nil {
 			return nil, err
 		}
-		// Scoring lets small pods onto each new node too, so a little more may
-		// not help. Take longer strides then; trimming takes back the excess.
-		if best != nil && replayed.placed <= best.placed {
-			stride *= 2
-		}
 		best = better(best, replayed)
-		for g, n := range proposal.basket {
-			proposal.basket[g] = min(before[g]+stride*(n-before[g]), p.supplies[g].limit, len(p.queue.pods))
+		had := replayed.basket
+		added, helped := proposal.basket.nodes()-had.nodes(), proposal.placed-replayed.placed
+		stalled, left = stalled || helped > left/2, helped
+		stride := 1.0
+		if added > 0 && stalled && !p.options.Packed {
+			stride = max(stride, p.shortfall(replayed, proposal)*float64(p.existing+had.nodes())/float64(added))
 		}
-		if proposal.basket.nodes() <= before.nodes() {
-			return best, nil
+		for g, n := range proposal.basket {
+			proposal.basket[g] = min(had[g]+int(stride*float64(n-had[g])), p.supplies[g].limit, len(p.queue.pods))
+		}
+		if proposal.basket.nodes() <= had.nodes() {
+			break
 		}
 	}
+	return best, nil
 }
 
-func (p *planner) firstProposal(ctx context.Context, supplies []*supply, order []*demand) (*outcome, error) {
+// shortfall is for when more nodes hardly help, because scoring puts small pods
+// on each before the large ones come. If the empty nodes ran out at some point
+// of the queue, it takes as many more in proportion to last until its end. The
+// result is a fraction of the nodes that there are, and at most one.
+func (p *planner) shortfall(replayed, proposal *outcome) float64 {
+	first, last := 0, 0
+	for position, u := range p.queue.units {
+		if i := u[0]; i < p.queue.counted && !replayed.placements[i].Fits() && proposal.placements[i].Fits() {
+			first, last = cmp.Or(first, position+1), position+1
+		}
+	}
+	return min(float64(last-first)/float64(max(first, 1)), 1)
+}
+
+func (p *planner) firstProposal(ctx context.Context, how strategy) (*outcome, error) {
 	fork := p.snapshot.Fork()
 	defer fork.Revert()
 	if _, err := p.Fit(ctx, p.others, IgnorePending(), WithoutPreemption(), WithoutReasons(), FirstFit()); err != nil {
@@ -161,14 +180,14 @@ func (p *planner) firstProposal(ctx context.Context, supplies []*supply, order [
 	for i := range placements {
 		placements[i].Pod = p.queue.pods[i]
 	}
-	if err := p.pack(ctx, supplies, order, placements); err != nil {
+	if err := p.pack(ctx, how, placements); err != nil {
 		return nil, err
 	}
 	return p.outcomeOf(fork, placements), nil
 }
 
 // replayAndPack replays a proposal, and proposes more for the pods left over.
-func (p *planner) replayAndPack(ctx context.Context, proposal *outcome, supplies []*supply, order []*demand) (replayed, next *outcome, err error) {
+func (p *planner) replayAndPack(ctx context.Context, proposal *outcome, how strategy) (replayed, next *outcome, err error) {
 	fork := p.snapshot.Fork()
 	defer fork.Revert()
 	placements, err := p.runWith(ctx, proposal.basket, proposal.placements)
@@ -176,10 +195,10 @@ func (p *planner) replayAndPack(ctx context.Context, proposal *outcome, supplies
 		return nil, nil, err
 	}
 	replayed = p.outcomeOf(fork, placements)
-	if err := p.pack(ctx, supplies, order, placements); err != nil {
+	if err := p.pack(ctx, how, placements); err != nil {
 		return nil, nil, err
 	}
-	return replayed, &outcome{basket: slices.Clone(p.bought), placements: placements}, nil
+	return replayed, p.outcomeOf(fork, placements), nil
 }
 
 // replay returns the outcome of a basket, at the cost of some effort.
