@@ -37,52 +37,81 @@ func (s *Simulator) supportsGroupOf(pod *v1.Pod) error {
 	return fmt.Errorf("%w: %s is in PodGroup %s, %s", ErrUnsupported, store.IDOf(pod), snapshot.PodGroupOf(pod), why)
 }
 
-// attemptGang places the members of a PodGroup in a fork, and keeps it only if
-// the plugins find that enough of them have a node.
+// attemptGang places the members of a PodGroup. None of them preempts alone: those
+// that are left over do so together.
 func (r *run) attemptGang(ctx context.Context, members unit, diagnose bool) error {
-	fork := r.sim.snapshot.Fork()
-	defer fork.Revert()
-	pods := make([]*v1.Pod, len(members))
+	hints := make([]string, len(members))
 	for n, i := range members {
-		pods[n], r.placements[i] = r.pods[i], Placement{Pod: r.pods[i]}
-		if stored, ok := snapshot.Get[*v1.Pod](r.sim.snapshot, pods[n].Namespace, pods[n].Name); ok && stored.Spec.NodeName != "" {
-			return fmt.Errorf("%s: %w", store.IDOf(stored), framework.ErrBound)
-		}
-		// The plugins count a group's members in the snapshot.
-		if err := r.sim.snapshot.Put(pods[n]); err != nil {
-			return err
-		}
+		hints[n] = r.hint(i)
 	}
-	status, err := r.placeMembers(ctx, members, pods, diagnose)
+	placements, err := r.placeGang(ctx, members, hints, diagnose)
 	if err != nil {
 		return err
 	}
+	var left unit
+	for n, i := range members {
+		if r.placements[i] = placements[n]; !placements[n].Fits() {
+			left = append(left, i)
+		}
+	}
+	if len(left) == 0 || r.options.noPreemption {
+		return nil
+	}
+	return r.preemptForGang(ctx, left, diagnose)
+}
+
+// placeGang places members in a fork, each by preference on its hinted node, and
+// keeps it only if the plugins find that enough of them have a node.
+func (r *run) placeGang(ctx context.Context, members unit, hints []string, diagnose bool) ([]Placement, error) {
+	fork := r.sim.snapshot.Fork()
+	defer fork.Revert()
+	pods, placements := make([]*v1.Pod, len(members)), make([]Placement, len(members))
+	for n, i := range members {
+		pods[n] = r.pods[i]
+		if stored, ok := snapshot.Get[*v1.Pod](r.sim.snapshot, pods[n].Namespace, pods[n].Name); ok && stored.Spec.NodeName != "" {
+			return nil, fmt.Errorf("%s: %w", store.IDOf(stored), framework.ErrBound)
+		}
+		// The plugins count a group's members in the snapshot.
+		if err := r.sim.snapshot.Put(pods[n]); err != nil {
+			return nil, err
+		}
+	}
+	options := *r.options
+	options.noPreemption = true
+	status, err := r.sim.whileFeasible(ctx, pods, func(n int) (err error) {
+		placements[n], err = r.sim.place(ctx, pods[n], hints[n], &options, diagnose)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
 	if status == nil {
-		return fork.Commit()
+		return placements, fork.Commit()
 	}
 	// A member that found no node keeps its own reason.
 	whole := framework.RejectionFrom(status, r.sim.nodes.Len())
 	whole.Message = "pod group is unschedulable: " + whole.Message
-	for _, i := range members {
-		if r.placements[i].Rejection == nil {
-			r.placements[i] = Placement{Pod: r.pods[i], Rejection: whole}
+	for n, pod := range pods {
+		if placements[n].Rejection == nil {
+			placements[n] = Placement{Pod: pod, Rejection: whole}
 		}
 	}
-	return nil
+	return placements, nil
 }
 
-// placeMembers returns why the group cannot start, or nil.
-func (r *run) placeMembers(ctx context.Context, members unit, pods []*v1.Pod, diagnose bool) (*fwk.Status, error) {
-	group := r.sim.groupOf(pods[0])
+// whileFeasible calls place for each of a group's pods, for as long as the group
+// may yet start. It returns why it cannot, or nil.
+func (s *Simulator) whileFeasible(ctx context.Context, pods []*v1.Pod, place func(n int) error) (*fwk.Status, error) {
+	group := s.groupOf(pods[0])
 	if status := validateGroup(group, pods); status != nil {
 		return status, nil
 	}
 	for n := 0; ; n++ {
-		status, err := r.sim.framework.GroupFeasible(ctx, group, pods[0], pods[n:])
+		status, err := s.framework.GroupFeasible(ctx, group, pods[0], pods[n:])
 		if err != nil || status.IsRejected() || n == len(pods) {
 			return status, err
 		}
-		if r.placements[members[n]], err = r.place(ctx, members[n], diagnose); err != nil {
+		if err := place(n); err != nil {
 			return nil, err
 		}
 	}

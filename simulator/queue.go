@@ -156,24 +156,31 @@ func (r *run) attemptPod(ctx context.Context, i int, diagnose bool) (err error) 
 		r.placements[i] = Placement{Pod: pod, Rejection: last.Rejection}
 		return nil
 	}
-	r.placements[i], err = r.place(ctx, i, diagnose)
+	r.placements[i], err = r.sim.place(ctx, pod, r.hint(i), r.options, diagnose)
 	r.lastFailed = &r.placements[i]
 	return err
 }
 
-func (r *run) place(ctx context.Context, i int, diagnose bool) (Placement, error) {
-	if r.hints != nil && r.hints[i] != "" {
-		if slot, ok := r.sim.nodes.Slot(r.hints[i]); ok {
-			o := placeOptions{search: only(slot), noPreemption: true}
-			placement, err := r.sim.schedule(ctx, r.pods[i], &o, false)
+func (q *queue) hint(i int) string {
+	if q.hints == nil {
+		return ""
+	}
+	return q.hints[i]
+}
+
+// place schedules a pod, on the hinted node if there is one and the pod fits there.
+func (s *Simulator) place(ctx context.Context, pod *v1.Pod, hint string, o *placeOptions, diagnose bool) (Placement, error) {
+	if hint != "" {
+		if slot, ok := s.nodes.Slot(hint); ok {
+			placement, err := s.schedule(ctx, pod, &placeOptions{search: only(slot), noPreemption: true}, false)
 			if placement.Fits() || err != nil {
 				return placement, err
 			}
 		}
 	}
-	placement, err := r.sim.schedule(ctx, r.pods[i], r.options, diagnose)
+	placement, err := s.schedule(ctx, pod, o, diagnose)
 	if err != nil {
-		err = fmt.Errorf("schedule %s: %w", store.IDOf(r.pods[i]), err)
+		err = fmt.Errorf("schedule %s: %w", store.IDOf(pod), err)
 	}
 	return placement, err
 }
