@@ -5,6 +5,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -34,15 +35,32 @@ func (s *Simulator) budgets() budgets {
 			continue // the API server ignores it too
 		}
 		b := &budget{PodDisruptionBudget: pdb, selector: selector, allowed: int(pdb.Status.DisruptionsAllowed)}
-		status := pdb.Status
-		b.stated = pdb.Spec.MinAvailable == nil && pdb.Spec.MaxUnavailable == nil || status.ObservedGeneration >= pdb.Generation &&
-			(status.ObservedGeneration > 0 || status.ExpectedPods > 0 || status.DisruptionsAllowed > 0)
+		b.stated = hasVerdict(pdb)
 		if !b.stated {
 			b.allowed = s.allowedBySpec(b)
 		}
 		all[pdb.Namespace] = append(all[pdb.Namespace], b)
 	}
 	return all
+}
+
+// hasVerdict reports whether a budget's status says what it allows.
+func hasVerdict(pdb *policyv1.PodDisruptionBudget) bool {
+	status := &pdb.Status
+	if pdb.Spec.MinAvailable == nil && pdb.Spec.MaxUnavailable == nil || syncFailure(pdb) != nil {
+		return true
+	}
+	return status.ObservedGeneration >= pdb.Generation &&
+		(status.ObservedGeneration > 0 || status.ExpectedPods > 0 || status.DisruptionsAllowed > 0)
+}
+
+// syncFailure returns why the controller cannot work a budget out, as when its pods
+// are a Job's, or nil. It then allows nothing, and leaves the generation unobserved.
+func syncFailure(pdb *policyv1.PodDisruptionBudget) *metav1.Condition {
+	if c := meta.FindStatusCondition(pdb.Status.Conditions, policyv1.DisruptionAllowedCondition); c != nil && c.Reason == policyv1.SyncFailedReason {
+		return c
+	}
+	return nil
 }
 
 // allowedBySpec is for a budget that no controller has seen. It takes the
@@ -97,5 +115,9 @@ func (b *budget) sparesUnready() bool {
 }
 
 func (b *budget) refusal() string {
-	return fmt.Sprintf("%s allows no disruption", store.IDOf(b.PodDisruptionBudget))
+	refusal := fmt.Sprintf("%s allows no disruption", store.IDOf(b.PodDisruptionBudget))
+	if failure := syncFailure(b.PodDisruptionBudget); failure != nil {
+		refusal += ", since its controller fails: " + failure.Message
+	}
+	return refusal
 }

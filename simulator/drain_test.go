@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -68,6 +69,9 @@ func TestDrain(t *testing.T) {
 		budget.Status = policyv1.PodDisruptionBudgetStatus{}
 		return budget
 	}
+	broken := unseen(0)
+	broken.Generation = 1
+	broken.Status.Conditions = []metav1.Condition{{Type: policyv1.DisruptionAllowedCondition, Reason: policyv1.SyncFailedReason, Message: "no scale"}}
 	finished := tu.Pod("done", tu.On("a"))
 	finished.Status.Phase = v1.PodSucceeded
 	daemon := running("agent", "a")[1].(*v1.Pod)
@@ -105,6 +109,7 @@ func TestDrain(t *testing.T) {
 		"an unready pod may be exempt":    {cluster: slices.Concat(two, unready, list(lenient)), want: []string{"to b"}},
 		"a budget with no status, tight":  {cluster: slices.Concat(two, running("web", "a b"), list(unseen(2))), want: []string{"no disruption"}},
 		"a budget with no status, looser": {cluster: slices.Concat(two, running("web", "a b"), list(unseen(1))), want: []string{"to b"}},
+		"a budget that failed to sync":    {cluster: slices.Concat(two, running("web", "a b"), list(broken)), want: []string{"controller fails: no scale"}},
 		"no budget stops an outage": {
 			cluster: slices.Concat(two, running("web", "a", scratchVolume), list(tu.Budget("web", "app=web", 0), tu.Pod("bare", tu.On("a")))),
 			options: simulator.DrainOptions{Lost: true},
