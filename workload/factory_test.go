@@ -64,6 +64,19 @@ func TestReplaceKeepsAStatefulIdentity(t *testing.T) {
 	equal(t, "new objects", len(made.Objects), 0)
 }
 
+func TestReplaceHonoursAPartition(t *testing.T) {
+	for partition, want := range []string{"2", "1"} {
+		snap := cluster(t, controller("StatefulSet", "db", "", oneCPU))
+		set := get[*appsv1.StatefulSet](t, snap, "db").DeepCopy()
+		set.Spec.Template.Spec = parse(t, pod("new", twoCPU))[0].(*v1.Pod).Spec
+		set.Spec.UpdateStrategy.RollingUpdate.Partition = new(int32(partition))
+		set.Status.CurrentRevision, set.Status.UpdateRevision = "old", "new"
+		must(t, snap.Update(set))
+		_, made := replace(t, snap)
+		equal(t, "name and request", []string{made.Pod.Name, cpu(made.Pod)}, []string{"db-0", want})
+	}
+}
+
 func TestReplaceAndQuota(t *testing.T) {
 	snap := cluster(t, quota("cpu: 2"), web(2, oneCPU))
 	_, made := replace(t, snap.Clone())

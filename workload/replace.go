@@ -7,8 +7,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kube-whatif/whatif/internal/podtemplate"
+	"github.com/kube-whatif/whatif/snapshot"
 )
 
 // Replace returns the pending pod that takes an evicted pod's place. It comes from
@@ -34,7 +36,7 @@ func (f *Factory) Replace(pod *v1.Pod) (Made, error) {
 	}
 
 	controller := controllerOf(f.snap, pod)
-	if controller == nil || podtemplate.Of(controller) == nil || len(podtemplate.Of(controller).Spec.Containers) == 0 {
+	if controller == nil || podtemplate.Of(controller) == nil || len(podtemplate.Of(controller).Spec.Containers) == 0 || heldBack(controller, pod) {
 		return f.stamp(f.copyBlueprint(pod), r, nil), nil
 	}
 	b := f.blueprintOf(controller, pod)
@@ -64,6 +66,16 @@ func (f *Factory) checkSwap(made Made, b *blueprint, old *v1.Pod) (Made, error) 
 		made.Objects, made.Refusal = nil, refusal.Error()
 	}
 	return made, nil
+}
+
+// heldBack reports whether a StatefulSet's partition keeps a pod on an earlier
+// template than the set's.
+func heldBack(controller snapshot.Object, pod *v1.Pod) bool {
+	set, ok := controller.(*appsv1.StatefulSet)
+	if !ok || set.Spec.UpdateStrategy.RollingUpdate == nil || set.Status.CurrentRevision == set.Status.UpdateRevision {
+		return false
+	}
+	return ordinal(pod) < firstOrdinal(set)+int(ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate.Partition, 0))
 }
 
 // ordinal returns the number that ends the name of a StatefulSet's pod, or -1.
