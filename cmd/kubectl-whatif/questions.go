@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,5 +136,31 @@ spec.replicas is not used. The answer is yes if one more of each fits.`,
 	a.workloadFlag(cmd)
 	return a.asks(cmd, textFormats, func(ctx context.Context, s *ask.Session, _ []string) (report.Answer, error) {
 		return s.Capacity(ctx)
+	})
+}
+
+func (a *app) explain() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explain (POD | -f WORKLOAD [POD])",
+		Short: "What does each node say to this pod?",
+		Long: `Give every node's verdict on one pod: each plugin that objects and what is in
+the way, or each plugin's score. With -f and no name, the pod is the first of
+the new ones that finds no node or, if all do, the first.
+The answer is yes if it fits without preemption.`,
+		Example: `  # Why is this pod pending?
+  kubectl whatif explain -n shop web-0
+
+  # What stops this workload, node by node?
+  kubectl whatif explain -f web.yaml -o wide`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 || cmp.Or(args...) == "" && len(a.in.Workloads) == 0 {
+				return usageError(cmd, errors.New("give one pod's name, or a workload with -f"))
+			}
+			return nil
+		},
+	}
+	a.workloadFlag(cmd)
+	return a.asks(cmd, textFormats, func(ctx context.Context, s *ask.Session, args []string) (report.Answer, error) {
+		return s.Explain(ctx, cmp.Or(args...))
 	})
 }

@@ -49,7 +49,7 @@ The cluster is the kubeconfig's, which is only read, or the files given with
 	root.SetFlagErrorFunc(usageError)
 	a.clusterFlags(root)
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.fit(), a.scaleUp(), a.drain(), a.consolidate(), a.capacity(), a.capture(), newVersion())
+	root.AddCommand(a.fit(), a.scaleUp(), a.drain(), a.consolidate(), a.capacity(), a.explain(), a.capture(), newVersion())
 	return root
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kube-whatif/whatif/internal/report"
 	"github.com/kube-whatif/whatif/simulator"
+	"github.com/kube-whatif/whatif/snapshot"
 	"github.com/kube-whatif/whatif/workload"
 )
 
@@ -23,7 +24,7 @@ func (s *Session) Fit(ctx context.Context) (*report.Fit, error) {
 		return nil, err
 	}
 	answer := s.count(demand, result.Pods)
-	answer.Preempted = convert(result.Preempted, s.evicted)
+	answer.Preempted = evicted(s.snap, result.Preempted)
 	return &answer, nil
 }
 
@@ -54,7 +55,7 @@ func (s *Session) count(demand *workload.Result, placements []simulator.Placemen
 	answer := report.Fit{
 		Pods:      convert(slices.Concat(placements, convert(demand.Refused, refused)), s.placed),
 		Preempted: []report.Pod{},
-		Removed:   convert(demand.Removed, s.evicted),
+		Removed:   evicted(s.before, demand.Removed),
 		Pending:   s.files == nil,
 	}
 	for _, pod := range answer.Pods {
@@ -81,8 +82,11 @@ func (s *Session) placed(placement simulator.Placement) report.Pod {
 	return pod
 }
 
-func (s *Session) evicted(victim *v1.Pod) report.Pod {
-	pod := describe(s.snap, victim)
-	pod.Node = victim.Spec.NodeName
-	return pod
+// evicted describes pods that are taken off their nodes.
+func evicted(snap *snapshot.Snapshot, victims []*v1.Pod) []report.Pod {
+	return convert(victims, func(victim *v1.Pod) report.Pod {
+		pod := describe(snap, victim)
+		pod.Node = victim.Spec.NodeName
+		return pod
+	})
 }

@@ -1,0 +1,192 @@
+package simulator
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	fwk "k8s.io/kube-scheduler/framework"
+	schedframework "k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/interpodaffinity"
+	"k8s.io/utils/ptr"
+
+	"github.com/kube-whatif/whatif/snapshot"
+)
+
+// A neighborhood is the pods that matter to an affinity term, by the value of
+// its topology key on their nodes.
+type neighborhood struct {
+	term  fwk.AffinityTerm
+	pods  map[string][]string
+	named map[string]string // the same in words, made once for all of a domain's nodes
+}
+
+func newNeighborhood(term fwk.AffinityTerm) neighborhood {
+	return neighborhood{term, map[string][]string{}, map[string]string{}}
+}
+
+func (n neighborhood) add(pod *v1.Pod, node *v1.Node) {
+	if domain, ok := node.Labels[n.term.TopologyKey]; ok {
+		n.pods[domain] = append(n.pods[domain], keyOf(pod).String())
+	}
+}
+
+func (n neighborhood) in(domain string) string {
+	if n.named[domain] == "" {
+		n.named[domain] = nameSome(n.pods[domain])
+	}
+	return n.named[domain]
+}
+
+func (a *annotator) affinity(node *v1.Node, reason string) (details []string) {
+	if a.neighbors == nil {
+		a.findNeighbors()
+	}
+	for _, n := range a.neighbors[reason] {
+		key := n.term.TopologyKey
+		domain, labelled := node.Labels[key]
+		switch found := labelled && len(n.pods[domain]) > 0; {
+		case reason == interpodaffinity.ErrReasonAffinityRulesNotMatch && !labelled:
+			details = append(details, "the node has no label "+key)
+		case reason == interpodaffinity.ErrReasonAffinityRulesNotMatch && !found:
+			details = append(details, fmt.Sprintf("needs a pod with %s in %s=%s", n.term.Selector, key, domain))
+		case reason == interpodaffinity.ErrReasonAntiAffinityRulesNotMatch && found:
+			details = append(details, fmt.Sprintf("avoids %s in %s=%s", n.in(domain), key, domain))
+		case reason == interpodaffinity.ErrReasonExistingAntiAffinityRulesNotMatch && found:
+			details = append(details, fmt.Sprintf("is kept out of %s=%s by %s", key, domain, n.in(domain)))
+		}
+	}
+	return details
+}
+
+func (a *annotator) findNeighbors() {
+	own, _ := schedframework.NewPodInfo(a.pod) // the plugin has parsed the same terms
+	var wanted, avoided []neighborhood
+	for _, term := range own.RequiredAffinityTerms {
+		wanted = append(wanted, newNeighborhood(term))
+	}
+	for _, term := range own.RequiredAntiAffinityTerms {
+		avoided = append(avoided, newNeighborhood(term))
+	}
+	namespaces := map[string]labels.Set{}
+	for _, namespace := range snapshot.List[*v1.Namespace](a.snapshot) {
+		namespaces[namespace.Name] = namespace.Labels
+	}
+	hostile := map[string]neighborhood{} // by topology key
+	for _, node := range a.snapshot.Nodes() {
+		node, _ := a.withNominees(node)
+		for _, info := range node.Pods {
+			other := info.GetPod()
+			for _, terms := range [...][]neighborhood{wanted, avoided} {
+				for _, n := range terms {
+					if n.term.Matches(other, namespaces[other.Namespace]) {
+						n.add(other, node.Node())
+					}
+				}
+			}
+			for _, term := range info.GetRequiredAntiAffinityTerms() {
+				if !term.Matches(a.pod, namespaces[a.pod.Namespace]) {
+					continue
+				}
+				if _, ok := hostile[term.TopologyKey]; !ok {
+					hostile[term.TopologyKey] = newNeighborhood(term)
+				}
+				hostile[term.TopologyKey].add(other, node.Node())
+			}
+		}
+	}
+	var repelling []neighborhood
+	for _, key := range slices.Sorted(maps.Keys(hostile)) {
+		repelling = append(repelling, hostile[key])
+	}
+	a.neighbors = map[string][]neighborhood{
+		interpodaffinity.ErrReasonAffinityRulesNotMatch:             wanted,
+		interpodaffinity.ErrReasonAntiAffinityRulesNotMatch:         avoided,
+		interpodaffinity.ErrReasonExistingAntiAffinityRulesNotMatch: repelling,
+	}
+}
+
+// A spread is a hard spread constraint, and the pods that it counts in each domain.
+type spread struct {
+	*v1.TopologySpreadConstraint
+	counts map[string]int
+	self   int // 1 if the pod counts itself
+	least  int
+	floor  string // where least comes from, in words
+}
+
+func (a *annotator) skews(node *v1.Node) (details []string) {
+	if a.spreads == nil {
+		for i := range a.pod.Spec.TopologySpreadConstraints {
+			if c := &a.pod.Spec.TopologySpreadConstraints[i]; c.WhenUnsatisfiable == v1.DoNotSchedule {
+				a.spreads = append(a.spreads, a.countSpread(c))
+			}
+		}
+	}
+	for _, s := range a.spreads {
+		domain, labelled := node.Labels[s.TopologyKey]
+		if count := s.counts[domain] + s.self; !labelled {
+			details = append(details, "the node has no label "+s.TopologyKey)
+		} else if count-s.least > int(s.MaxSkew) {
+			details = append(details, fmt.Sprintf("%s=%s would have %d while %s, and maxSkew is %d", s.TopologyKey, domain, count, s.floor, s.MaxSkew))
+		}
+	}
+	return details
+}
+
+func (a *annotator) countSpread(c *v1.TopologySpreadConstraint) spread {
+	s := spread{TopologySpreadConstraint: c, counts: map[string]int{}}
+	selector, err := metav1.LabelSelectorAsSelector(c.LabelSelector)
+	if err != nil {
+		return s
+	}
+	revision := labels.Set{}
+	for _, key := range c.MatchLabelKeys {
+		if value, ok := a.pod.Labels[key]; ok {
+			revision[key] = value
+		}
+	}
+	extra, _ := labels.SelectorFromSet(revision).Requirements()
+	if selector = selector.Add(extra...); selector.Matches(labels.Set(a.pod.Labels)) {
+		s.self = 1
+	}
+	affinity := nodeaffinity.GetRequiredNodeAffinity(a.pod)
+	for _, node := range a.snapshot.Nodes() {
+		if !a.isSpreadDomain(c, affinity, node.Node()) {
+			continue
+		}
+		count := 0
+		for _, info := range node.Pods {
+			if other := info.GetPod(); other.Namespace == a.pod.Namespace && other.DeletionTimestamp == nil && selector.Matches(labels.Set(other.Labels)) {
+				count++
+			}
+		}
+		s.counts[node.Node().Labels[c.TopologyKey]] += count
+	}
+	if wanted := int(ptr.Deref(c.MinDomains, 1)); len(s.counts) < wanted {
+		s.floor = fmt.Sprintf("only %d of minDomains %d exist", len(s.counts), wanted)
+		return s
+	}
+	for i, domain := range slices.Sorted(maps.Keys(s.counts)) {
+		if i == 0 || s.counts[domain] < s.least {
+			s.least, s.floor = s.counts[domain], fmt.Sprintf("%s has %d", domain, s.counts[domain])
+		}
+	}
+	return s
+}
+
+func (a *annotator) isSpreadDomain(c *v1.TopologySpreadConstraint, affinity nodeaffinity.RequiredNodeAffinity, node *v1.Node) bool {
+	for _, other := range a.pod.Spec.TopologySpreadConstraints {
+		if _, ok := node.Labels[other.TopologyKey]; !ok && other.WhenUnsatisfiable == v1.DoNotSchedule {
+			return false
+		}
+	}
+	matches, _ := affinity.Match(node)
+	_, tainted := a.untolerated(node.Spec.Taints)
+	return (matches || ptr.Equal(c.NodeAffinityPolicy, new(v1.NodeInclusionPolicyIgnore))) &&
+		(!tainted || !ptr.Equal(c.NodeTaintsPolicy, new(v1.NodeInclusionPolicyHonor)))
+}
