@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -67,7 +66,7 @@ func (a *app) asks(cmd *cobra.Command, formats []string, question question) *cob
 			return err
 		}
 		a.stderr.Clear()
-		if err := output.write(cmd.OutOrStdout(), answer, session); err != nil {
+		if err := output.write(cmd, answer, session); err != nil {
 			return err
 		}
 		if !answer.Yes() {
@@ -78,8 +77,15 @@ func (a *app) asks(cmd *cobra.Command, formats []string, question question) *cob
 	return cmd
 }
 
-func (f *format) write(w io.Writer, answer report.Answer, session *ask.Session) error {
+func (f *format) write(cmd *cobra.Command, answer report.Answer, session *ask.Session) error {
+	w := cmd.OutOrStdout()
 	switch f.name {
+	case "html":
+		nodes, err := session.Nodes()
+		if err != nil {
+			return err
+		}
+		return render.Page{Title: cmd.CommandPath(), Answer: answer, Nodes: nodes, Warnings: session.Warnings}.Write(w)
 	case "json":
 		return render.JSON(w, answer)
 	case "yaml":

@@ -2,11 +2,13 @@ package ask
 
 import (
 	"cmp"
+	"maps"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/dynamic-resource-allocation/structured"
 
 	"github.com/kube-whatif/whatif/framework"
 	"github.com/kube-whatif/whatif/internal/report"
@@ -29,19 +31,42 @@ func (s *Session) Nodes() ([]report.NodeUse, error) {
 	return convert(sets.List(names), func(name string) report.NodeUse {
 		was, is := s.before.Node(name), after.Node(name)
 		node := cmp.Or(is, was).Node()
-		return report.NodeUse{
+		use := report.NodeUse{
 			Name:        name,
 			Zone:        cmp.Or(node.Labels[v1.LabelTopologyZone], node.Labels[v1.LabelFailureDomainBetaZone]),
 			Group:       s.groupName(node),
-			Allocatable: node.Status.Allocatable,
+			Allocatable: v1.ResourceList{},
 			Before:      requested(was),
 			After:       requested(is),
 			Arriving:    workloadsOnlyIn(after, is, was),
 			Leaving:     workloadsOnlyIn(s.before, was, is),
 			Blocked:     s.blocked[name],
 		}
+		maps.Copy(use.Allocatable, node.Status.Allocatable)
+		countDevices(s.before, name, use.Allocatable, use.Before)
+		countDevices(after, name, use.Allocatable, use.After)
+		return use
 	}), nil
 }
+
+// countDevices adds a node's own devices to its resources, if it is in snap.
+func countDevices(snap *snapshot.Snapshot, node string, allocatable, requested v1.ResourceList) {
+	var all, used int64
+	for _, slice := range snap.DRA().SlicesOf(node) {
+		allocated := snap.DRA().View(node).Allocated
+		for i := range slice.Spec.Devices {
+			all++
+			if structured.IsDeviceAllocated(structured.MakeDeviceID(slice.Spec.Driver, slice.Spec.Pool.Name, slice.Spec.Devices[i].Name), allocated) {
+				used++
+			}
+		}
+	}
+	if all > 0 && requested != nil {
+		allocatable[report.Devices], requested[report.Devices] = pieces(all), pieces(used)
+	}
+}
+
+func pieces(n int64) resource.Quantity { return *resource.NewQuantity(n, resource.DecimalSI) }
 
 func requested(info *framework.NodeInfo) v1.ResourceList {
 	if info == nil {
@@ -50,10 +75,10 @@ func requested(info *framework.NodeInfo) v1.ResourceList {
 	list := v1.ResourceList{
 		v1.ResourceCPU:    *resource.NewMilliQuantity(info.Requested.MilliCPU, resource.DecimalSI),
 		v1.ResourceMemory: *resource.NewQuantity(info.Requested.Memory, resource.BinarySI),
-		v1.ResourcePods:   *resource.NewQuantity(int64(len(info.Pods)), resource.DecimalSI),
+		v1.ResourcePods:   pieces(int64(len(info.Pods))),
 	}
 	for name, value := range info.Requested.ScalarResources {
-		list[name] = *resource.NewQuantity(value, resource.DecimalSI)
+		list[name] = pieces(value)
 	}
 	return list
 }

@@ -81,6 +81,9 @@ type Remark struct {
 	Message string `json:"message"`
 }
 
+// Devices stands, among a node's resources, for the devices in its ResourceSlices.
+const Devices v1.ResourceName = "devices"
+
 // NodeUse is how full a node is before and after the change that was asked about.
 type NodeUse struct {
 	Name, Zone, Group string
