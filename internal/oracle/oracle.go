@@ -25,26 +25,29 @@ type Scheduler struct {
 	// Framework is that of the first profile.
 	Framework framework.Framework
 
-	ctx     context.Context //nolint:containedctx // it is the scheduler's lifetime
-	real    *scheduler.Scheduler
-	profile *config.KubeSchedulerProfile
-	client  *fake.Clientset
-	feed    feed
+	ctx      context.Context //nolint:containedctx // it is the scheduler's lifetime
+	real     *scheduler.Scheduler
+	profile  *config.KubeSchedulerProfile
+	client   *fake.Clientset
+	feed     feed
+	snapshot *schedulercache.Snapshot
 }
 
 // New returns a scheduler of objects, which lives until ctx ends.
-func New(ctx context.Context, c *config.KubeSchedulerConfiguration, objects []runtime.Object) (*Scheduler, error) {
+func New(ctx context.Context, c *config.KubeSchedulerConfiguration, objects []runtime.Object, options ...scheduler.Option) (*Scheduler, error) {
 	s := &Scheduler{ctx: klog.NewContext(ctx, klog.Logger{}), profile: &c.Profiles[0], client: &fake.Clientset{}}
 	s.client.AddReactor("update", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		return true, action.(clienttesting.UpdateAction).GetObject(), nil
 	})
 	s.feed = newFeed(s.client)
-	snapshot := schedulercache.NewEmptySnapshot()
+	s.snapshot = schedulercache.NewEmptySnapshot()
 	var err error
 	s.real, err = scheduler.New(s.ctx, s.client, s.feed.factory, nil,
 		func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
-		scheduler.WithProfiles(c.Profiles...), scheduler.WithNodeInfoSnapshot(snapshot),
-		scheduler.WithPercentageOfNodesToScore(c.PercentageOfNodesToScore), scheduler.WithParallelism(1))
+		append([]scheduler.Option{
+			scheduler.WithProfiles(c.Profiles...), scheduler.WithNodeInfoSnapshot(s.snapshot),
+			scheduler.WithPercentageOfNodesToScore(c.PercentageOfNodesToScore), scheduler.WithParallelism(1),
+		}, options...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +55,7 @@ func New(ctx context.Context, c *config.KubeSchedulerConfiguration, objects []ru
 	if err := s.feed.send(objects); err != nil {
 		return nil, err
 	}
-	return s, s.real.Cache.UpdateSnapshot(klog.Logger{}, snapshot)
+	return s, s.real.Cache.UpdateSnapshot(klog.Logger{}, s.snapshot)
 }
 
 // Listers is what the scheduler's framework reads besides informers.

@@ -1,7 +1,8 @@
 // Command race times whatif beside Cluster Autoscaler's simulator, the peer, and
 // fails if their answers differ.
 //
-//	go run ./internal/race                       # every row
+//	go run ./internal/race                       # the headline rows
+//	go run ./internal/race -rows 'matrix|growth' # every feature, at three sizes
 //	go run ./internal/race -rows 'ca/estimate'   # rows that match
 //	go run ./internal/race -ours -cpuprofile cpu.out
 //
@@ -25,7 +26,7 @@ import (
 )
 
 func main() {
-	pattern := flag.String("rows", "", "run only the rows whose names match this regular expression")
+	pattern := flag.String("rows", "^(engine|ca|plan)/", "run only the rows whose names match this regular expression")
 	oursOnly := flag.Bool("ours", false, "do not run the peer")
 	runs := flag.Int("runs", 3, "how many times to run our side")
 	profile := flag.String("cpuprofile", "", "write a CPU profile; pprof's -tagfocus=timed=ours leaves out the set-up")

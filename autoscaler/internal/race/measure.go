@@ -93,7 +93,7 @@ func (r row) race(ctx context.Context, c *cluster, s settings) (res result, _ er
 	if err != nil {
 		return res, err
 	}
-	if res.ours = ours[len(ours)/2]; s.oursOnly {
+	if res.ours = ours[len(ours)/2]; s.oursOnly || len(r.peer) == 0 {
 		return res, nil
 	}
 	peer, err := fastestFirst("peer", r.peer)

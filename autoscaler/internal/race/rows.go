@@ -24,7 +24,7 @@ func allRows() []row {
 	for i := range small {
 		small[i].target = min(small[i].target, 1)
 	}
-	rows := slices.Concat(engineRows(large), autoscalerRows(large), plannerRows(large), small)
+	rows := slices.Concat(engineRows(large), autoscalerRows(large), plannerRows(large), small, matrixRows())
 	for i, r := range rows {
 		rows[i].name = fmt.Sprintf("%s/%d", r.name, r.cluster.Nodes)
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // Rows are printed as they finish, so the columns have fixed widths.
-const columns = "%-34s %9s %9s %7s %-10s %9s %9s  %s\n"
+const columns = "%-40s %9s %9s %7s %-10s %9s %9s  %s\n"
 
 func printHeader(out io.Writer) {
 	_, _ = fmt.Fprintf(out, columns, "ROW", "OURS", "PEER", "RATIO", "TARGET", "OUR CPU", "PEER CPU", "ANSWER")
@@ -17,7 +17,7 @@ func printHeader(out io.Writer) {
 func printResult(out io.Writer, r row, res result) {
 	ratio, target := "-", "-"
 	if r.target > 0 {
-		target = fmt.Sprintf("%gx", r.target)
+		target = fmt.Sprintf("%.2gx", r.target)
 	}
 	if res.peer.elapsed > 0 {
 		times := float64(res.peer.elapsed) / float64(res.ours.elapsed)

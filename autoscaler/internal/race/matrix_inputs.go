@@ -1,0 +1,181 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kube-whatif/whatif/autoscaler/internal/peer"
+	tu "github.com/kube-whatif/whatif/testutils"
+)
+
+// An input is awkward pods to place, and what the cluster needs for them.
+type input struct {
+	name string
+	// pods is how many to place on 5,000 nodes: fewer where the others are slow.
+	pods int
+	// pod returns the ith pod, and the objects that are its own.
+	pod func(i int) (*v1.Pod, []runtime.Object)
+	// cluster, if set, adds to or changes the cluster's objects.
+	cluster func(objects []runtime.Object) []runtime.Object
+	// unfit says that no pod must find a node. Otherwise all must.
+	unfit bool
+	// scoredOnly says that the peer cannot do this at all.
+	scoredOnly bool
+}
+
+func (in input) on(c *cluster) (objects []runtime.Object, pods []*v1.Pod) {
+	objects = slices.Clone(c.objects)
+	if in.cluster != nil {
+		objects = in.cluster(objects)
+	}
+	for i := range min(in.pods*max(5000/c.Nodes, 1), c.Nodes/2) {
+		pod, own := in.pod(i)
+		objects, pods = append(objects, own...), append(pods, pod)
+	}
+	return objects, pods
+}
+
+// member returns a replica that differs from the others, as in a StatefulSet or
+// an indexed Job.
+func member(i int, options ...tu.PodOption) *v1.Pod {
+	name := fmt.Sprint("db-", i)
+	pod := tu.Pod(name, append([]tu.PodOption{tu.Requests("cpu=100m,memory=256Mi"), tu.Labels(fmt.Sprintf("app=db,member=%s", name))}, options...)...)
+	pod.Spec.Hostname = name
+	pod.Spec.Containers[0].Env = []v1.EnvVar{{Name: "INDEX", Value: fmt.Sprint(i)}}
+	return pod
+}
+
+func members(options ...tu.PodOption) func(int) (*v1.Pod, []runtime.Object) {
+	return func(i int) (*v1.Pod, []runtime.Object) { return member(i, options...), nil }
+}
+
+func softSpread(pod *v1.Pod) {
+	tu.Spread(v1.LabelTopologyZone, 1, "app=db")(pod)
+	tu.Spread(v1.LabelHostname, 1, "app=db")(pod)
+	for i := range pod.Spec.TopologySpreadConstraints {
+		pod.Spec.TopologySpreadConstraints[i].WhenUnsatisfiable = v1.ScheduleAnyway
+	}
+}
+
+// oneNamespace moves everything to the namespace of the new pods.
+func oneNamespace(objects []runtime.Object) []runtime.Object {
+	for i, object := range objects {
+		if meta := object.(metav1.Object); meta.GetNamespace() != "" {
+			objects[i] = tu.In(metav1.NamespaceDefault, object.DeepCopyObject().(metav1.Object)).(runtime.Object)
+		}
+	}
+	return objects
+}
+
+// perNode adds objects once, and more for each node.
+func perNode(each func(node string) []runtime.Object, once ...runtime.Object) func([]runtime.Object) []runtime.Object {
+	return func(objects []runtime.Object) []runtime.Object {
+		for _, node := range peer.All[*v1.Node](objects) {
+			objects = append(objects, each(node.Name)...)
+		}
+		return append(objects, once...)
+	}
+}
+
+func podInputs() []input {
+	owner := tu.ReplicaSet("db", 1)
+	return []input{
+		{name: "plain", pods: 1000, pod: members()},
+		{name: "all-differ", pods: 200, pod: members(antiAffine("db"), spread("db"))},
+		{name: "many-shapes", pods: 2500, pod: func(i int) (*v1.Pod, []runtime.Object) {
+			return member(i, tu.Requests(fmt.Sprintf("cpu=%dm,memory=%dMi", 100+i%500, 256+i))), nil
+		}},
+		{name: "zone-anti-affinity", pods: 200, pod: func(i int) (*v1.Pod, []runtime.Object) {
+			trio := fmt.Sprint("trio=", i/3)
+			return member(i, tu.Labels(trio), tu.AntiAffinity(v1.LabelTopologyZone, trio)), nil
+		}},
+		{name: "not-in", pods: 100, cluster: oneNamespace, pod: members(tu.Spread(v1.LabelHostname, 100, "app notin (other)"))},
+		{name: "one-namespace", pods: 200, cluster: oneNamespace, pod: func(i int) (*v1.Pod, []runtime.Object) {
+			app := fmt.Sprint("new-", i/10)
+			return member(i, tu.Labels("app="+app), spread(app)), nil
+		}},
+		{name: "soft-spread", pods: 300, scoredOnly: true, pod: members(softSpread)},
+		{name: "default-spread", pods: 300, scoredOnly: true, pod: members(tu.OwnedBy(owner)),
+			cluster: func(objects []runtime.Object) []runtime.Object { return append(objects, owner) }},
+		{name: "nowhere", pods: 100, unfit: true, pod: members(tu.Requests("cpu=33"))},
+		{name: "preemption", pods: 40, scoredOnly: true, pod: members(tu.Requests("cpu=31"), tu.Priority(1000))},
+		{
+			name: "local-volumes", pods: 2,
+			cluster: perNode(func(node string) []runtime.Object {
+				here := tu.NodesWith(v1.LabelHostname, node)
+				return []runtime.Object{tu.Volume(node+"-a", "local", "1Ti", here), tu.Volume(node+"-b", "local", "1Ti", here)}
+			}, tu.StaticStorageClass("local")),
+			pod: func(i int) (*v1.Pod, []runtime.Object) {
+				claim := tu.VolumeClaim(fmt.Sprint("data-", i), "local", "1Gi")
+				return member(i, tu.Mounts(claim.Name)), []runtime.Object{claim}
+			},
+		},
+	}
+}
+
+// deviceInputs has one input for each feature of DRA.
+func deviceInputs() []input {
+	const extended = "example.com/gpu"
+	class := tu.DeviceClass(tu.GPUClass)
+	class.Spec.ExtendedResourceName = new(extended)
+	withDevices := func(edit func(*resourcev1.ResourceSlice) []runtime.Object, once ...runtime.Object) func([]runtime.Object) []runtime.Object {
+		return perNode(func(node string) []runtime.Object {
+			slice := tu.Devices(node, 4)
+			return append(edit(slice), slice)
+		}, append(once, class)...)
+	}
+	asIs := func(*resourcev1.ResourceSlice) []runtime.Object { return nil }
+	claiming := func(edit func(*resourcev1.DeviceRequest)) func(int) (*v1.Pod, []runtime.Object) {
+		return func(i int) (*v1.Pod, []runtime.Object) {
+			claim := tu.DeviceClaim(fmt.Sprint("gpu-", i), tu.GPUClass, 1)
+			edit(&claim.Spec.Devices.Requests[0])
+			return member(i, tu.Claims(claim.Name)), []runtime.Object{claim}
+		}
+	}
+	exact := claiming(func(*resourcev1.DeviceRequest) {})
+	return []input{
+		{name: "dra-taint-rule", pods: 40, scoredOnly: true, pod: exact, cluster: withDevices(asIs, tu.DeviceTaintRule("broken", "node-00000"))},
+		{name: "dra-extended", pods: 40, scoredOnly: true, pod: members(tu.Requests(extended + "=1")), cluster: withDevices(asIs)},
+		{name: "dra-admin", pods: 40, cluster: withDevices(asIs), pod: claiming(func(r *resourcev1.DeviceRequest) { r.Exactly.AdminAccess = new(true) })},
+		{name: "dra-prioritized", pods: 40, cluster: withDevices(asIs), pod: claiming(func(r *resourcev1.DeviceRequest) {
+			r.Exactly, r.FirstAvailable = nil, []resourcev1.DeviceSubRequest{
+				{Name: "many", DeviceClassName: tu.GPUClass, AllocationMode: resourcev1.DeviceAllocationModeExactCount, Count: 5},
+				{Name: "one", DeviceClassName: tu.GPUClass, AllocationMode: resourcev1.DeviceAllocationModeExactCount, Count: 1},
+			}
+		})},
+		{name: "dra-consumable", pods: 40, cluster: withDevices(shareable), pod: claiming(func(r *resourcev1.DeviceRequest) {
+			r.Exactly.Capacity = &resourcev1.CapacityRequirements{Requests: map[resourcev1.QualifiedName]resource.Quantity{"memory": resource.MustParse("10Gi")}}
+		})},
+		{name: "dra-partitionable", pods: 40, cluster: withDevices(partitioned), pod: exact},
+	}
+}
+
+func shareable(slice *resourcev1.ResourceSlice) []runtime.Object {
+	for i := range slice.Spec.Devices {
+		device := &slice.Spec.Devices[i]
+		device.AllowMultipleAllocations = new(true)
+		device.Capacity = map[resourcev1.QualifiedName]resourcev1.DeviceCapacity{"memory": {Value: resource.MustParse("80Gi")}}
+	}
+	return nil
+}
+
+// partitioned makes the devices draw on counters that allow two of them.
+func partitioned(slice *resourcev1.ResourceSlice) []runtime.Object {
+	cores := func(n string) map[string]resourcev1.Counter {
+		return map[string]resourcev1.Counter{"cores": {Value: resource.MustParse(n)}}
+	}
+	slice.Spec.Pool.ResourceSliceCount = 2
+	counters := slice.DeepCopy()
+	counters.Name += "-counters"
+	counters.Spec.Devices, counters.Spec.SharedCounters = nil, []resourcev1.CounterSet{{Name: "chip", Counters: cores("2")}}
+	for i := range slice.Spec.Devices {
+		slice.Spec.Devices[i].ConsumesCounters = []resourcev1.DeviceCounterConsumption{{CounterSet: "chip", Counters: cores("1")}}
+	}
+	return []runtime.Object{counters}
+}
