@@ -153,8 +153,8 @@ func (c *Cycle) narrow(pl *plugin, result *fwk.PreFilterResult) {
 }
 
 // excluded is the status of the nodes that PreFilter left out.
-func (c *Cycle) excluded() *fwk.Status {
-	message := fmt.Sprintf("node(s) didn't satisfy plugin(s) %v", c.narrowers)
+func (c *Cycle) excluded(also ...string) *fwk.Status {
+	message := fmt.Sprintf("node(s) didn't satisfy plugin(s) %v", sets.List(sets.New(c.narrowers...).Insert(also...)))
 	return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, message).WithPlugin(c.narrowers[0])
 }
 

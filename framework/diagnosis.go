@@ -77,7 +77,12 @@ func (c *Cycle) statuses(search Search) ([]*fwk.Status, error) {
 	}
 	var excluded *fwk.Status
 	if c.only != nil {
-		excluded = c.excluded()
+		// The scheduler lists with the narrowers whatever refused the nominated node.
+		var also []string
+		if slot, ok := c.f.nodes.Slot(c.pod.Status.NominatedNodeName); ok && statuses[slot] != nil {
+			also = []string{statuses[slot].Plugin()}
+		}
+		excluded = c.excluded(also...)
 	}
 	for slot, node := range c.f.nodes.Infos() {
 		switch {

@@ -35,9 +35,11 @@ func (c *Cycle) Find(search Search) (*NodeInfo, error) {
 	table := c.f.nodes
 	c.unmatched, c.bySlot, c.noPreemption = c.unmatched[:0], nil, ""
 	if slot, ok := table.Slot(c.pod.Status.NominatedNodeName); ok && c.covers(search, slot) {
-		if status, err := c.outcome(c.filter(slot)); err != nil || status == nil {
+		status, err := c.outcome(c.filter(slot))
+		if err != nil || status == nil {
 			return nodeUnless(err, table.Infos()[slot])
 		}
+		c.unmatched = append(c.unmatched, slotStatus{slot, status})
 	}
 
 	from, to := c.bounds(search)
