@@ -17,14 +17,13 @@ import (
 )
 
 // CmpOptions returns go-cmp options for snapshots, NodeInfos and lists of
-// objects, nodes or pods. They ignore order, generations and cached values, and
-// take nil for empty.
+// objects. They ignore order, generations and caches, and take nil for empty.
 func CmpOptions() cmp.Options {
 	return cmp.Options{
 		cmpopts.EquateEmpty(),
 		cmp.Transformer("contents", contentsOf),
 		cmp.Transformer("account", accountOf),
-		byName[runtime.Object](), byName[*v1.Node](), byName[*v1.Pod](),
+		cmpopts.SortSlices(func(a, b runtime.Object) bool { return nameOf(a) < nameOf(b) }),
 	}
 }
 
@@ -45,10 +44,6 @@ func dropEqual[V comparable](a, b map[string]V) {
 			delete(b, key)
 		}
 	}
-}
-
-func byName[T runtime.Object]() cmp.Option {
-	return cmpopts.SortSlices(func(a, b T) bool { return nameOf(a) < nameOf(b) })
 }
 
 func nameOf(object runtime.Object) string {
