@@ -88,11 +88,15 @@ func (r *run) placeGang(ctx context.Context, members unit, hints []string, diagn
 	if status == nil {
 		return placements, fork.Commit()
 	}
-	// A member that found no node keeps its own reason.
-	whole := framework.RejectionFrom(status, r.sim.nodes.Len())
-	whole.Message = "pod group is unschedulable: " + whole.Message
+	// As the scheduler words it: a member that found no node keeps its own reason,
+	// and one that it gave up before trying has the plugin's alone.
+	cause := framework.RejectionFrom(status, r.sim.nodes.Len())
+	whole := &Rejection{Message: "pod group is unschedulable, " + cause.Message, Reasons: cause.Reasons}
+	begun := placements[0].Pod != nil
 	for n, pod := range pods {
-		if placements[n].Rejection == nil {
+		if begun && placements[n].Pod == nil {
+			placements[n] = Placement{Pod: pod, Rejection: cause}
+		} else if placements[n].Rejection == nil {
 			placements[n] = Placement{Pod: pod, Rejection: whole}
 		}
 	}

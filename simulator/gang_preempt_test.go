@@ -2,6 +2,7 @@ package simulator_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -78,5 +79,17 @@ func TestGangPreemptsAsAWhole(t *testing.T) {
 				t.Errorf("placed %d, want %d; the nodes went from %d pods to %d", placed, test.placed, before, running())
 			}
 		})
+	}
+}
+
+func TestGangHasTheSchedulersMessages(t *testing.T) {
+	featuregatetesting.SetFeatureGateDuringTest(t, utilfeature.DefaultFeatureGate, features.GenericWorkload, true)
+	sim := tu.Simulator(t, tu.Gang("gang", 3), cpuNode("a", 4))
+	result, err := sim.Fit(t.Context(), tu.Pods("train", 3, tu.MemberOf("gang"), tu.Requests("cpu=3")))
+	tu.Must(t, err)
+	for i, want := range []string{"pod group is unschedulable, minCount (3)", "0/1 nodes are available", "minCount (3)"} {
+		if got := result.Pods[i].Rejection.Message; !strings.HasPrefix(got, want) {
+			t.Errorf("member %d: got %q, want it to begin %q", i, got, want)
+		}
 	}
 }
