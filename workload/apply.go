@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -188,6 +189,9 @@ func (a *applier) removeOld(ctx context.Context, in *input) error {
 		if r.same {
 			job.Status = r.live.(*batchv1.Job).Status
 		}
+	}
+	if set, ok := in.object.(*appsv1.DaemonSet); ok {
+		countGeneration(set, r)
 	}
 	if r.same && isTrimmed(in.object) && isTrimmed(r.live) {
 		in.object.GetAnnotations()[podtemplate.HashAnnotation] = podtemplate.HashOf(r.live)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
@@ -37,6 +38,19 @@ func (f *Factory) DaemonPods(node *v1.Node) ([]Made, error) {
 		}
 	}
 	return made, nil
+}
+
+// countGeneration numbers a DaemonSet's template as the API server does. Its pods
+// have the number as a label.
+func countGeneration(set *appsv1.DaemonSet, r *rollout) {
+	const key = appsv1.DeprecatedTemplateGeneration
+	generation := max(1, atoi(set.Annotations[key]))
+	if r.live != nil {
+		if generation = max(1, atoi(r.live.GetAnnotations()[key])); !r.same {
+			generation++
+		}
+	}
+	set.Annotations = with(set.Annotations, key, strconv.Itoa(generation))
 }
 
 func runsOn(set *appsv1.DaemonSet, node *v1.Node) bool {

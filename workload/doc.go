@@ -7,7 +7,7 @@
 // replacement, one more replica.
 //
 // Defaults, validation, admission and DaemonSet placement are Kubernetes' own
-// code. Admission webhooks and policies do not run.
+// code. Admission webhooks, policies and Pod Security do not run.
 //
 // The replicas of one template share all that is equal between them, so never
 // edit an object that this package returns. Names and UIDs depend on the input

@@ -86,6 +86,16 @@ func TestReplaceAndQuota(t *testing.T) {
 	contains(t, made.Refusal, "exceeded quota")
 }
 
+func TestDaemonPodsHaveTheirGeneration(t *testing.T) {
+	snap := cluster(t)
+	for _, step := range []struct{ spec, generation string }{{plain, "1"}, {plain, "1"}, {oneCPU, "2"}, {oneCPU, "2"}} {
+		apply(t, snap, controller("DaemonSet", "agent", "", step.spec))
+		made, err := workload.NewFactory(snap).DaemonPods(snap.Node("a").Node())
+		must(t, err)
+		equal(t, "generation", made[0].Pod.Labels["pod-template-generation"], step.generation)
+	}
+}
+
 func TestDaemonPods(t *testing.T) {
 	const onGPUs = `, affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
   {nodeSelectorTerms: [{matchExpressions: [{key: gpu, operator: Exists}]}]}}}`
