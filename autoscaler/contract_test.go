@@ -40,7 +40,10 @@ func (o firstOnly) At(step int) int {
 func TestContract(t *testing.T) {
 	running, train := tu.Pod("running", tu.On("a"), tu.Claims("running")), tu.Pod("train", tu.Claims("train"))
 	sharer, newSharer := tu.Pod("sharer", tu.On("a"), tu.Claims("shared")), tu.Pod("sharer-2", tu.Claims("shared"))
+	network := tu.DeviceClaim("network", tu.GPUClass, 1)
+	network.Status.Allocation = &resourcev1.AllocationResult{} // within every node's reach
 	cluster := objects{
+		network,
 		tu.Node("a"), tu.Node("b"), tu.Node("tainted", tu.Taint("gpu", v1.TaintEffectNoSchedule)),
 		tu.CSINode("a", 8), tu.CSINode("b", 8), tu.CSINode("tainted", 8),
 		tu.DeviceClass(tu.GPUClass), tu.Devices("a", 3),
@@ -88,6 +91,23 @@ func TestContract(t *testing.T) {
 		return func(s snapshot) string { return outcome(s.RemoveNodeInfo(t.Context(), node)) }
 	}
 	addGPUNode := func(s snapshot) string { return outcome(s.AddNodeInfo(gpuNode())) }
+	addSharer := func(consumers int) step {
+		pods := tu.Pods("new", consumers, tu.Claims("network"))
+		return func(s snapshot) string {
+			for i, pod := range pods {
+				info := ca.NewNodeInfo(tu.Node(pod.Name), nil, ca.NewPodInfo(pod, []*resourcev1.ResourceClaim{network}))
+				if err := s.AddNodeInfo(info); err != nil {
+					return fmt.Sprint(outcome(err), " after ", i)
+				}
+			}
+			return "ok"
+		}
+	}
+	storePod := func(s snapshot) string { return outcome(s.StorePodInfo(ca.NewPodInfo(web, nil), "a")) }
+	removePod := func(s snapshot) string { return outcome(s.RemovePodInfo("default", "web", "a")) }
+	get := func(node string) step {
+		return func(s snapshot) string { _, err := s.NodeInfos().Get(node); return outcome(err) }
+	}
 	fork := func(s snapshot) string { s.Fork(); return "ok" }
 	revert := func(s snapshot) string { s.Revert(); return "ok" }
 	commit := func(s snapshot) string { return outcome(s.Commit()) }
@@ -121,6 +141,9 @@ func TestContract(t *testing.T) {
 		{"force leaves claims alone", []step{forceRemove("running", "a"), forceAdd(train, "b")}, "ok"},
 		{"force needs the claims", []step{forceAdd(tu.Pod("lost", tu.Claims("none")), "a")}, "error"},
 		{"a node takes its objects along", []step{addGPUNode, removeNode("a"), removeNode("c")}, "ok"},
+		{"new nodes' pods join a shared claim", []step{addSharer(2), removeNode("new-0")}, "ok"},
+		{"a shared claim fills up", []step{addSharer(300)}, "error after 256"},
+		{"the store's methods", []step{storePod, removePod, get("a"), get("gone")}, "no such node"},
 		{"a node twice", []step{addGPUNode, addGPUNode}, "error"},
 		{"unforked", []step{schedule(web, "a"), revert, commit, revert}, "ok"},
 		{"nested forks", []step{fork, addGPUNode, fork, removeNode("a"), commit, fork, schedule(train, "c"), revert, revert}, "ok"},

@@ -134,7 +134,10 @@ func contents(t tu.T, snap snapshot) (lines []string) {
 		}
 	}
 	lister := snap.NodeInfos()
-	for i, list := range []func() ([]fwk.NodeInfo, error){lister.List, lister.HavePodsWithAffinityList, lister.HavePodsWithRequiredAntiAffinityList} {
+	for i, list := range []func() ([]fwk.NodeInfo, error){
+		lister.List, lister.HavePodsWithAffinityList,
+		lister.HavePodsWithRequiredAntiAffinityList, lister.HavePodsWithRequiredNonHostScopedAntiAffinityList,
+	} {
 		infos, err := list()
 		tu.Must(t, err)
 		for _, info := range infos {

@@ -29,9 +29,12 @@ func (s *ClusterSnapshot) find(cycle *framework.Cycle, opts clustersnapshot.Sche
 func (s *ClusterSnapshot) findAnywhere(cycle *framework.Cycle, opts clustersnapshot.SchedulingOptions) (*framework.NodeInfo, error) {
 	search := framework.Search{FirstFit: true}
 	if opts.IsNodeAcceptable != nil {
-		infos := s.nodeInfos()
+		infos, slot := s.nodeInfos(), 0
 		search.Accept = func(node *framework.NodeInfo) bool {
-			slot, _ := s.table.Slot(node.Node().Name)
+			// A search mostly goes on to the next slot, which spares a look-up.
+			if slot++; slot == len(infos) || infos[slot].NodeInfo != node {
+				slot, _ = s.table.Slot(node.Node().Name)
+			}
 			return opts.IsNodeAcceptable(infos[slot])
 		}
 	}
