@@ -19,6 +19,9 @@ type Search struct {
 	From, To int
 	// Accept, if set, limits the search to the nodes that it accepts.
 	Accept func(*NodeInfo) bool
+	// AcceptAt is the same by index in Snapshot.Nodes(), and is asked first. It
+	// lets a caller that keeps its own arrays pass over a node without reading it.
+	AcceptAt func(int) bool
 }
 
 type slotStatus struct {
@@ -52,7 +55,7 @@ func (c *Cycle) Find(search Search) (*NodeInfo, error) {
 	}
 	feasible := c.f.scratch.slots[:0]
 	for slot := range c.candidates(from, start, to) {
-		if search.Accept != nil && !search.Accept(table.Infos()[slot]) {
+		if !c.accepts(&search, slot) {
 			continue
 		}
 		status, err := c.outcome(c.filter(slot))
@@ -96,7 +99,11 @@ func (c *Cycle) bounds(search Search) (from, to int) {
 
 func (c *Cycle) covers(search Search, slot int) bool {
 	from, to := c.bounds(search)
-	return from <= slot && slot < to && (search.Accept == nil || search.Accept(c.f.nodes.Infos()[slot]))
+	return from <= slot && slot < to && c.accepts(&search, slot)
+}
+
+func (c *Cycle) accepts(search *Search, slot int) bool {
+	return (search.AcceptAt == nil || search.AcceptAt(slot)) && (search.Accept == nil || search.Accept(c.f.nodes.Infos()[slot]))
 }
 
 // candidates yields the slots from start round to start again, without those

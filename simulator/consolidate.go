@@ -12,6 +12,7 @@ import (
 	quota "k8s.io/apiserver/pkg/quota/v1"
 
 	"github.com/kube-whatif/whatif/framework"
+	"github.com/kube-whatif/whatif/internal/nodes"
 	"github.com/kube-whatif/whatif/internal/store"
 	"github.com/kube-whatif/whatif/snapshot"
 )
@@ -74,7 +75,8 @@ type consolidator struct {
 	chosen  []candidate
 	kept    map[string]string
 	moved   map[store.Key]*eviction // by the name of the latest replacement
-	cursor  int                     // the slot that is being filled
+	spares  nodes.Mirror[spare]
+	cursor  int // the slot that is being filled
 }
 
 // A candidate is a node whose own pods are all free to go.
@@ -207,13 +209,34 @@ func (c *consolidator) empty(ctx context.Context, candidate candidate) (why stri
 	return "", fork.Commit()
 }
 
+// spare is the CPU, memory and pods that a node has left.
+type spare struct{ milliCPU, memory, pods int64 }
+
+func (c *consolidator) spareOn(node *framework.NodeInfo) spare {
+	if c.leaving.Has(node.Node().Name) {
+		return spare{}
+	}
+	return spare{
+		milliCPU: max(node.Allocatable.MilliCPU-node.Requested.MilliCPU, 0),
+		memory:   max(node.Allocatable.Memory-node.Requested.Memory, 0),
+		pods:     int64(node.Allocatable.AllowedPodNumber - len(node.Pods)),
+	}
+}
+
 // move puts a pod on the node that is being filled, or the next that takes it.
+// Soon most nodes are full or leaving, and a plan may pass over any node it
+// likes, so the plugins are asked only about those with room.
 func (c *consolidator) move(ctx context.Context, e *eviction) error {
 	if err := c.evict(e); err != nil || e.Blocked != nil {
 		return err
 	}
 	pod := e.replacement.Pod
-	search := c.elsewhere(framework.Search{FirstFit: true}, pod)
+	request := c.nodes.PodInfo(pod).CalculateResource().Resource
+	milliCPU, memory, spares := request.GetMilliCPU(), request.GetMemory(), c.spares.Of(c.nodes, c.spareOn)
+	search := framework.Search{FirstFit: true, AcceptAt: func(slot int) bool {
+		s := &spares[slot]
+		return s.pods > 0 && s.milliCPU >= milliCPU && s.memory >= memory
+	}}
 	c.nodes.Cursor = c.cursor
 	cycle, placement, err := c.try(ctx, pod, search)
 	switch {
@@ -224,7 +247,11 @@ func (c *consolidator) move(ctx context.Context, e *eviction) error {
 	case placement.Rejection != nil:
 		e.Blocked = placement.Rejection
 	default:
-		e.Blocked, err = cycle.Diagnose(search)
+		if e.Blocked, err = cycle.Diagnose(search); err == nil && len(e.Blocked.Reasons) == 0 {
+			e.block("no node that stays has room for it")
+		} else if err == nil {
+			e.block("of the nodes with room, " + e.Blocked.Message)
+		}
 	}
 	return err
 }

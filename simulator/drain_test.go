@@ -179,7 +179,8 @@ func TestConsolidate(t *testing.T) {
 		why  string // that a stays
 	}{
 		"a plain pod moves":         {onA: running("web", "a")},
-		"no room":                   {onA: running("web", "a", tu.Requests("cpu=4")), why: "Insufficient cpu"},
+		"no room":                   {onA: running("web", "a", tu.Requests("cpu=4")), why: "no node that stays has room"},
+		"no other node will do":     {onA: running("web", "a", tu.NodeSelector("kubernetes.io/hostname=a")), why: "0/1 nodes are available: 1 node(s) didn't match"},
 		"scale-down-disabled":       {node: pinned, why: "scale-down-disabled"},
 		"a control plane":           {node: tu.Node("a", tu.NodeLabels("node-role.kubernetes.io/control-plane=")), why: "control-plane"},
 		"not safe to evict":         {onA: running("web", "a", annotated(safe, "false")), why: "safe-to-evict=false"},

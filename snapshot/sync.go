@@ -75,34 +75,54 @@ func (s *Snapshot) abandon(err error) error {
 	return err
 }
 
+// differences returns the objects that the store lacks, and the stored objects
+// that are not among objects. It goes by pointer, and so reads none of the many
+// that are on both sides.
+func (s *Snapshot) differences(objects []runtime.Object) (fresh []runtime.Object, stale map[store.ID]Object) {
+	positions := make(map[runtime.Object]int, len(objects))
+	for i, object := range objects {
+		if Holds(object) {
+			positions[object] = i
+		}
+	}
+	stored := make([]bool, len(objects))
+	stale = map[store.ID]Object{}
+	for _, kind := range store.Kinds {
+		for key, object := range s.store.All(kind) {
+			if i, given := positions[object]; given {
+				stored[i] = true
+			} else {
+				stale[store.ID{Kind: kind, Key: key}] = object
+			}
+		}
+	}
+	for i, object := range objects {
+		if !stored[i] {
+			fresh = append(fresh, object)
+		}
+	}
+	return fresh, stale
+}
+
 func (s *Snapshot) reconcile(objects []runtime.Object) error {
+	fresh, stale := s.differences(objects)
 	writes := map[store.ID]Object{}
-	wanted := make(map[Object]struct{}, len(objects)) // of the stored objects
-	for _, given := range objects {
+	for _, given := range fresh {
 		id, err := identify(given)
 		if err != nil {
 			return err
 		}
-		stored, object := s.store.Lookup(id), given.(Object)
-		count := len(wanted)
-		if stored != nil {
-			wanted[stored] = struct{}{}
-		}
-		if stored != nil && len(wanted) == count || stored == nil && writes[id] != nil {
+		stored := stale[id]
+		if stored == nil && (writes[id] != nil || s.store.Lookup(id) != nil) {
 			return givenTwice(id)
 		}
-		if stored != object {
-			if object = WithUID(object); !s.unchanged(id, stored, object) {
-				writes[id] = object
-			}
+		delete(stale, id)
+		if object := WithUID(given.(Object)); !s.unchanged(id, stored, object) {
+			writes[id] = object
 		}
 	}
-	for _, kind := range store.Kinds {
-		for key, stored := range s.store.All(kind) {
-			if _, ok := wanted[stored]; !ok {
-				writes[store.ID{Kind: kind, Key: key}] = nil
-			}
-		}
+	for id := range stale {
+		writes[id] = nil
 	}
 
 	ids := make([]store.ID, 0, len(writes))
