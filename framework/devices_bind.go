@@ -118,15 +118,21 @@ func awaitsConditions(claim *resourcev1.ResourceClaim) bool {
 		})
 }
 
-// ReleaseClaims does what DynamicResources does for a pod that fits nowhere. It
-// frees the pod's claims that are allocated and have no other consumer, so that
-// the next cycle can allocate them elsewhere. It reports whether there were any.
-func (f *Framework) ReleaseClaims(pod *v1.Pod) (released bool, err error) {
-	uid := snapshot.WithUID(pod).UID
+// ReleaseClaims does what DynamicResources does when Find has found no node. If
+// an allocated claim ruled a node out, it frees the pod's claims that have no
+// other consumer, so that the next cycle can allocate them elsewhere. It reports
+// whether there were any.
+func (c *Cycle) ReleaseClaims() (released bool, err error) {
+	f, pod, uid := c.f, c.pod, c.pod.UID
 	for _, claim := range f.snapshot.DRA().ClaimsOwnedBy(uid) {
 		if forExtendedResources(claim) {
 			released, err = true, errors.Join(err, f.snapshot.Forget(claim))
 		}
+	}
+	if len(pod.Spec.ResourceClaims) == 0 || !slices.ContainsFunc(c.unmatched, func(u slotStatus) bool {
+		return slices.Contains(u.status.Reasons(), "resourceclaim not available on the node")
+	}) {
+		return released, err
 	}
 	for _, claim := range claimsOf(f.store, pod) {
 		if consumers := claim.Status.ReservedFor; allocated(claim) && (len(consumers) == 0 || len(consumers) == 1 && consumers[0].UID == uid) {

@@ -83,7 +83,7 @@ type run struct {
 	options    *placeOptions
 	placements []Placement
 	preempted  []*v1.Pod
-	placed     int        // so far; a unit is worth retrying only if this has grown
+	changes    int        // pods placed and nominations lost; a unit is worth retrying only if this has grown
 	lastFailed *Placement // since the last pod was placed
 	indexOf    map[store.Key]int
 }
@@ -93,7 +93,7 @@ func (q *queue) run(ctx context.Context, o *placeOptions) (*FitResult, error) {
 	r := &run{queue: q, options: o, placements: make([]Placement, len(q.pods))}
 	type waiter struct {
 		unit
-		triedAt   int // the value of placed
+		triedAt   int // the value of changes
 		diagnosed bool
 	}
 	waiting := make([]waiter, len(q.units))
@@ -107,13 +107,13 @@ func (q *queue) run(ctx context.Context, o *placeOptions) (*FitResult, error) {
 		still := waiting[:0]
 		for i, w := range waiting {
 			wanted := !o.noReasons && slices.ContainsFunc(w.unit, func(i int) bool { return i < q.counted })
-			if w.triedAt < r.placed || wanted && !w.diagnosed {
+			if w.triedAt < r.changes || wanted && !w.diagnosed {
 				tried, w.diagnosed = true, wanted && pass > 0
 				var err error
 				if w.unit, err = r.attempt(ctx, w.unit, w.diagnosed); err != nil {
 					return nil, err
 				}
-				w.triedAt = r.placed
+				w.triedAt = r.changes
 				o.progress.report("placing pods", i+1, len(waiting))
 			}
 			if len(w.unit) > 0 {
@@ -142,7 +142,7 @@ func (r *run) attempt(ctx context.Context, u unit, diagnose bool) (unit, error) 
 			waiting = append(waiting, i)
 			continue
 		}
-		r.placed++
+		r.changes++
 		r.lastFailed = nil
 		r.noteVictims(r.placements[i])
 	}
@@ -156,9 +156,22 @@ func (r *run) attemptPod(ctx context.Context, i int, diagnose bool) (err error) 
 		r.placements[i] = Placement{Pod: pod, Rejection: last.Rejection}
 		return nil
 	}
+	nominated := r.sim.nominated(pod)
 	r.placements[i], err = r.sim.place(ctx, pod, r.hint(i), r.options, diagnose)
 	r.lastFailed = &r.placements[i]
+	if nominated && !r.sim.nominated(pod) {
+		r.changes++ // the room that was kept for it is free
+	}
 	return err
+}
+
+// nominated reports whether the snapshot keeps room on a node for a pod.
+func (s *Simulator) nominated(pod *v1.Pod) bool {
+	if pod.Status.NominatedNodeName == "" {
+		return false
+	}
+	stored, ok := snapshot.Get[*v1.Pod](s.snapshot, pod.Namespace, pod.Name)
+	return ok && stored.Status.NominatedNodeName != ""
 }
 
 func (q *queue) hint(i int) string {

@@ -72,7 +72,13 @@ func (s *Simulator) Schedule(ctx context.Context, pod *v1.Pod, options ...PlaceO
 		return result.Pods[0], nil
 	}
 	o := newPlaceOptions(options)
-	return s.schedule(ctx, pod, &o, !o.noReasons)
+	fork := s.snapshot.Fork() // a search that ends in an error must not move the next one's start
+	defer fork.Revert()
+	placement, err := s.schedule(ctx, pod, &o, !o.noReasons)
+	if err != nil {
+		return Placement{}, err
+	}
+	return placement, fork.Commit()
 }
 
 // schedule is one visit of a pod to the scheduler.
@@ -102,7 +108,7 @@ func (s *Simulator) schedule(ctx context.Context, pod *v1.Pod, o *placeOptions, 
 			return Placement{}, err
 		}
 	}
-	if second, err := s.tryAgain(ctx, pod, o.search, preemption); second.Fits() || err != nil {
+	if second, err := s.tryAgain(ctx, cycle, pod, o, preemption); second.Fits() || err != nil {
 		return second, err
 	}
 	if cycle.Hopeless() && pod.Status.NominatedNodeName != "" {
@@ -139,25 +145,26 @@ func bind(cycle *framework.Cycle, pod *v1.Pod, node *framework.NodeInfo) (Placem
 
 // tryAgain is the pod's next visit, after the scheduler has evicted its victims
 // or freed its claims. Unless that places it, nothing changes.
-func (s *Simulator) tryAgain(ctx context.Context, pod *v1.Pod, search framework.Search, preemption *framework.Preemption) (Placement, error) {
+func (s *Simulator) tryAgain(ctx context.Context, first *framework.Cycle, pod *v1.Pod, o *placeOptions, preemption *framework.Preemption) (placement Placement, err error) {
 	fork := s.snapshot.Fork()
 	defer fork.Revert()
-	nominee := pod
 	if preemption != nil {
 		if err := s.framework.Evict(pod, preemption); err != nil {
 			return Placement{}, err
 		}
-		nominee = new(*pod)
+		nominee := *pod
 		nominee.Status.NominatedNodeName = preemption.Node
-	} else if released, err := s.framework.ReleaseClaims(pod); !released || err != nil {
-		return Placement{}, err
+		_, placement, err = s.try(ctx, &nominee, o.search)
+		placement.Pod, placement.Victims = pod, preemption.Victims
+	} else {
+		if released, err := first.ReleaseClaims(); !released || err != nil {
+			return Placement{}, err
+		}
+		// With its claims free, it may preempt where they kept it from going.
+		placement, err = s.schedule(ctx, pod, o, false)
 	}
-	_, placement, err := s.try(ctx, nominee, search)
 	if err != nil || !placement.Fits() {
 		return Placement{}, err
-	}
-	if placement.Pod = pod; preemption != nil {
-		placement.Victims = preemption.Victims
 	}
 	return placement, fork.Commit()
 }
