@@ -61,7 +61,7 @@ func (w *world) deviceRequests() resourcev1.DeviceClaim {
 	if w.oneIn(4) {
 		request.Exactly.Tolerations = []resourcev1.DeviceToleration{{Key: "broken", Operator: resourcev1.DeviceTolerationOpExists}}
 	}
-	switch exact := request.Exactly; w.IntN(10) {
+	switch exact := request.Exactly; w.IntN(11) {
 	case 0:
 		exact.Selectors = w.modelSelector()
 	case 1, 3:
@@ -72,7 +72,7 @@ func (w *world) deviceRequests() resourcev1.DeviceClaim {
 		exact.Capacity = &resourcev1.CapacityRequirements{Requests: map[resourcev1.QualifiedName]resource.Quantity{"memory": resource.MustParse("3Gi")}}
 	case 6:
 		claim.Constraints = []resourcev1.DeviceConstraint{{MatchAttribute: new(resourcev1.FullyQualifiedName(tu.DeviceDriver + "/model"))}}
-	case 7, 8:
+	case 7, 8, 9:
 		first := resourcev1.DeviceSubRequest{Name: "first", DeviceClassName: "gpu", AllocationMode: exact.AllocationMode, Count: exact.Count, Selectors: w.modelSelector()}
 		second := resourcev1.DeviceSubRequest{Name: "second", DeviceClassName: "gpu", AllocationMode: exact.AllocationMode, Count: 1}
 		request.Exactly, request.FirstAvailable = nil, []resourcev1.DeviceSubRequest{first, second}

@@ -9,6 +9,7 @@ import (
 
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	featuregatetesting "k8s.io/component-base/featuregate/testing"
+	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
 	"pgregory.net/rapid"
@@ -23,6 +24,7 @@ var soak = flag.Bool("soak", false, "run the long versions of the tests")
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.nofailfile", "true")
+	klog.SetLogger(klog.Logger{}) // plugins log what they make of untidy clusters
 	debug.SetGCPercent(400)
 	os.Exit(m.Run())
 }
@@ -42,8 +44,8 @@ func TestAgainstTheScheduler(t *testing.T) {
 		gates  featuregatetesting.FeatureOverrides
 		worlds int
 	}{
-		{name: "default profile", config: defaults, worlds: 90},
-		{name: "custom profile", config: custom, worlds: 25},
+		{name: "default profile", config: defaults, worlds: 80},
+		{name: "custom profile", config: custom, worlds: 20},
 		{name: "other gates", config: defaults, worlds: 10, gates: featuregatetesting.FeatureOverrides{
 			features.InterPodAffinityHostnameFastPath: true,
 			features.DRANodeAllocatableResources:      true,

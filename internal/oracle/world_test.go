@@ -142,7 +142,7 @@ func (w *world) cluster() []runtime.Object {
 		}
 	}
 	if w.volumes {
-		objects = append(objects, w.stamped(tu.StaticStorageClass("local"), tu.StorageClass("dynamic"), w.csiDriver(), w.capacity(), w.capacity())...)
+		objects = append(objects, w.stamped(tu.StaticStorageClass("local"), tu.StorageClass("dynamic"), w.csiDriver(), w.capacity(), w.capacity(), w.capacity())...)
 		for range 12 {
 			objects = append(objects, w.stamped(w.volume()...)...)
 		}
