@@ -12,8 +12,11 @@ import (
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/kube-whatif/whatif/internal/podtemplate"
 	"github.com/kube-whatif/whatif/internal/store"
@@ -60,21 +63,35 @@ func Apply(ctx context.Context, snap *snapshot.Snapshot, objects ...runtime.Obje
 	fork := snap.Fork()
 	defer fork.Revert() //nolint:errcheck // no inner fork is ever open
 
-	a := &applier{Factory: NewFactory(snap), names: sets.New[store.Key](), rolled: sets.New[Ref]()}
+	a := &applier{Factory: NewFactory(snap), names: sets.New[store.Key](), rolled: sets.New[Ref](), supplied: sets.New[string]()}
 	// Admission must see the new classes and quotas, and the room that old pods free.
-	for _, step := range []func(context.Context, *input) error{a.join, a.removeOld, a.createClaim, a.createPods} {
-		for _, in := range inputs {
-			if err := step(ctx, in); ctx.Err() != nil {
-				return nil, ctx.Err()
-			} else if err != nil {
-				return nil, &ObjectError{in.given, err}
-			}
-		}
+	if err := eachInput(ctx, inputs, a.join); err != nil {
+		return nil, err
+	}
+	if err := a.bindWaiting(); err != nil {
+		return nil, err
+	}
+	if err := eachInput(ctx, inputs, a.removeOld, a.createClaim, a.createPods); err != nil {
+		return nil, err
 	}
 	if err := a.startDaemons(ctx); err != nil {
 		return nil, err
 	}
 	return &a.result, fork.Commit()
+}
+
+// eachInput takes all the inputs through one step before it begins the next.
+func eachInput(ctx context.Context, inputs []*input, steps ...func(context.Context, *input) error) error {
+	for _, step := range steps {
+		for _, in := range inputs {
+			if err := step(ctx, in); ctx.Err() != nil {
+				return ctx.Err()
+			} else if err != nil {
+				return &ObjectError{in.given, err}
+			}
+		}
+	}
+	return nil
 }
 
 // input is one object on its way through Apply.
@@ -126,6 +143,7 @@ type applier struct {
 	*Factory
 	result       Result
 	newNodes     []*v1.Node
+	supplied     sets.Set[string]    // storage classes that are new, or have a new volume
 	rolled       sets.Set[Ref]       // workloads whose pods are being brought
 	names        sets.Set[store.Key] // of the new pods
 	pods, claims int                 // so far, towards MaxPods
@@ -149,9 +167,38 @@ func (a *applier) join(_ context.Context, in *input) error {
 		if live == nil {
 			a.newNodes = append(a.newNodes, object)
 		}
+	case *v1.PersistentVolume:
+		if live == nil {
+			a.supplied.Insert(volume.GetPersistentVolumeClass(object))
+		}
+	case *storagev1.StorageClass:
+		if live == nil {
+			a.supplied.Insert(object.Name)
+		}
 	}
 	keepLiveState(in.object, live)
 	return a.snap.Put(in.object)
+}
+
+// bindWaiting serves the cluster's claims that were waiting for a class or a volume
+// that the input brings. Others are stuck for reasons that the input does not change.
+func (a *applier) bindWaiting() error {
+	if len(a.supplied) == 0 {
+		return nil
+	}
+	var waiting []*v1.PersistentVolumeClaim
+	for _, claim := range snapshot.List[*v1.PersistentVolumeClaim](a.snap) {
+		if metav1.HasAnnotation(claim.ObjectMeta, volume.AnnBindCompleted) || claim.DeletionTimestamp != nil {
+			continue
+		}
+		claim = new(*claim)
+		claim.ResourceVersion = ""
+		a.storage().setDefaultClass(claim)
+		if a.supplied.Has(volume.GetPersistentVolumeClaimClass(claim)) {
+			waiting = append(waiting, claim)
+		}
+	}
+	return a.snap.Put(a.storage().bind(waiting...)...)
 }
 
 // ensureNamespace adds a missing namespace, for the sake of selectors on its name.

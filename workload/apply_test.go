@@ -219,3 +219,24 @@ func BenchmarkApply(b *testing.B) {
 		})
 	}
 }
+
+func TestApplyServesWaitingClaims(t *testing.T) {
+	const (
+		claim  = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {` + volumeSpec + `}}`
+		volume = `{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk},
+  spec: {accessModes: [ReadWriteOnce], capacity: {storage: 10Gi}, hostPath: {path: /disk}}}`
+	)
+	for input, want := range map[string]bool{
+		volume: true,
+		strings.Replace(volume, "10Gi", "1Gi", 1):                false,
+		defaultClass("disk.example.com", "Immediate"):            true,
+		defaultClass("disk.example.com", "WaitForFirstConsumer"): false,
+	} {
+		snap := cluster(t, claim)
+		before := get[*v1.PersistentVolumeClaim](t, snap, "data")
+		untouched := before.DeepCopy()
+		apply(t, snap, input)
+		equal(t, "bound by "+input, get[*v1.PersistentVolumeClaim](t, snap, "data").Status.Phase == v1.ClaimBound, want)
+		equal(t, "the old claim", before, untouched)
+	}
+}

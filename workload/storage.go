@@ -39,6 +39,12 @@ func newStorage(snap *snapshot.Snapshot) *storage {
 	return s
 }
 
+func (s *storage) setDefaultClass(claim *v1.PersistentVolumeClaim) {
+	if !volume.PersistentVolumeClaimHasClass(claim) {
+		claim.Spec.StorageClassName = s.defaultClass
+	}
+}
+
 // bind edits new claims to be bound where they can be, and returns them with
 // their volumes.
 func (s *storage) bind(claims ...*v1.PersistentVolumeClaim) (objects []runtime.Object) {

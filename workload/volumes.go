@@ -72,9 +72,7 @@ func (f *Factory) volumeTemplates(b *blueprint) ([]volumeTemplate, error) {
 func (f *Factory) admitVolumeClaim(claim *v1.PersistentVolumeClaim) error {
 	claim.Status = v1.PersistentVolumeClaimStatus{}
 	scheme().Default(claim)
-	if _, annotated := claim.Annotations[v1.BetaStorageClassAnnotation]; !annotated && claim.Spec.StorageClassName == nil {
-		claim.Spec.StorageClassName = f.storage().defaultClass
-	}
+	f.storage().setDefaultClass(claim)
 	return inside(claim, func(internal *core.PersistentVolumeClaim) error {
 		return eachRange(f.namespace(claim.Namespace).limitRanges, internal, limitranger.PersistentVolumeClaimValidateLimitFunc)
 	})
