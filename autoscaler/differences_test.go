@@ -22,8 +22,9 @@ func differ[T any](t *testing.T, p pair, ask func(snapshot) T, ours, theirs T) {
 	want(t, "the peer", ask(p.theirs), theirs)
 }
 
-func fits(pod *v1.Pod, node string) func(snapshot) bool {
-	return func(s snapshot) bool { return s.SchedulePod(pod, node) == nil }
+// fits schedules a pod on node a.
+func fits(pod *v1.Pod) func(snapshot) bool {
+	return func(s snapshot) bool { return s.SchedulePod(pod, "a") == nil }
 }
 
 func oneGPU(more ...runtime.Object) objects {
@@ -32,14 +33,14 @@ func oneGPU(more ...runtime.Object) objects {
 
 func TestTaintedDeviceIsNotHandedOut(t *testing.T) {
 	p := newPair(t, oneGPU(tu.DeviceTaintRule("broken", "a"))...)
-	differ(t, p, fits(tu.Pod("train", tu.Claims("train")), "a"), false, true)
+	differ(t, p, fits(tu.Pod("train", tu.Claims("train"))), false, true)
 }
 
 func TestAdminAccessLeavesTheDeviceFree(t *testing.T) {
 	monitor := tu.Pod("monitor", tu.On("a"), tu.Claims("monitor"))
 	claim := tu.Allocate(tu.DeviceClaim("monitor", tu.GPUClass, 1), monitor, "gpu-0")
 	claim.Spec.Devices.Requests[0].Exactly.AdminAccess, claim.Status.Allocation.Devices.Results[0].AdminAccess = new(true), new(true)
-	differ(t, newPair(t, oneGPU(monitor, claim)...), fits(tu.Pod("train", tu.Claims("train")), "a"), true, false)
+	differ(t, newPair(t, oneGPU(monitor, claim)...), fits(tu.Pod("train", tu.Claims("train"))), true, false)
 }
 
 func extendedGPUs() *resourcev1.DeviceClass {
@@ -71,7 +72,7 @@ func oneLocalVolume() objects {
 func TestTwoPodsCannotTakeOneVolume(t *testing.T) {
 	differ(t, newPair(t, append(oneLocalVolume(), tu.Node("a"))...), func(s snapshot) bool {
 		tu.Must(t, s.SchedulePod(tu.Pod("first", tu.Mounts("first")), "a"))
-		return fits(tu.Pod("second", tu.Mounts("second")), "a")(s)
+		return fits(tu.Pod("second", tu.Mounts("second")))(s)
 	}, false, true)
 }
 
@@ -81,7 +82,7 @@ func TestRevertFreesVolumes(t *testing.T) {
 		// The peer reserves only for a pod with a ResourceClaim.
 		tu.Must(t, s.SchedulePod(tu.Pod("first", tu.Mounts("first"), tu.Claims("train")), "a"))
 		s.Revert()
-		return fits(tu.Pod("second", tu.Mounts("second")), "a")(s)
+		return fits(tu.Pod("second", tu.Mounts("second")))(s)
 	}, true, false)
 }
 

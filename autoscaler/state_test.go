@@ -107,9 +107,9 @@ func TestExtendedResourcesAreReleased(t *testing.T) {
 	snap := newOurs(t, extendedGPUs(), tu.Node("a"), tu.Devices("a", 1))
 	pods := tu.Pods("train", 2, tu.Requests("example.com/gpu=1"))
 	tu.Must(t, snap.SchedulePod(pods[0], "a"))
-	want(t, "a second pod fits", fits(pods[1], "a")(snap), false)
+	want(t, "a second pod fits", fits(pods[1])(snap), false)
 	tu.Must(t, snap.UnschedulePod("default", pods[0].Name, "a"))
-	want(t, "it fits once the first has gone", fits(pods[1], "a")(snap), true)
+	want(t, "it fits once the first has gone", fits(pods[1])(snap), true)
 }
 
 func TestInformersAreReadOnEachLoad(t *testing.T) {
@@ -120,7 +120,7 @@ func TestInformersAreReadOnEachLoad(t *testing.T) {
 	tu.BindVolume(claim, volume)
 	fitsAfterLoad := func() bool {
 		load(t, snap, tu.Node("a"))
-		return fits(tu.Pod("db", tu.Mounts("data")), "a")(snap)
+		return fits(tu.Pod("db", tu.Mounts("data")))(snap)
 	}
 
 	want(t, "with no claim", fitsAfterLoad(), false)
@@ -160,7 +160,7 @@ profiles: [{plugins: {multiPoint: {disabled: [{name: TaintToleration}]}}}]`))
 		snap, err := autoscaler.NewClusterSnapshot(t.Context(), newFactory(), autoscaler.WithSchedulerConfig(config))
 		tu.Must(t, err)
 		load(t, snap, tu.Node("a", tu.Taint("gpu", v1.TaintEffectNoSchedule)))
-		want(t, "fits on a tainted node", fits(tu.Pod("web"), "a")(snap), wantFit)
+		want(t, "fits on a tainted node", fits(tu.Pod("web"))(snap), wantFit)
 	}
 
 	config.Extenders = append(config.Extenders, schedulerconfig.Extender{URLPrefix: "https://extender.example"})
