@@ -49,6 +49,10 @@ func TestGangPreemptsAsAWhole(t *testing.T) {
 			cluster: list(whole, holds("x", "small", "4", 0, tu.MemberOf("whole")), holds("y", "large", "8", 0, tu.MemberOf("whole"))),
 			members: 1, minCount: 1, placed: 1, victims: []string{"x", "y"},
 		},
+		"on another node, for its anti-affinity": {
+			cluster: list(holds("far", "small", "0", 1, tu.AntiAffinity(v1.LabelTopologyZone, "app=train")), holds("x", "small", "1", 1), holds("y", "large", "1", 1)),
+			members: 1, minCount: 1, placed: 1, victims: []string{"far"},
+		},
 		"for members beyond the minimum": {cluster: list(holds("x", "large", "8", 1)), members: 4, minCount: 1, placed: 3, victims: []string{"x"}},
 		"not in vain":                    {cluster: list(holds("x", "large", "8", 1)), members: 4, minCount: 4},
 		"not against its policy":         {cluster: list(holds("x", "large", "8", 1)), members: 2, minCount: 2, policy: v1.PreemptNever},
@@ -56,7 +60,7 @@ func TestGangPreemptsAsAWhole(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			gang := tu.Gang("gang", int32(test.minCount))
 			gang.Spec.Priority = new(int32(9))
-			sim := tu.Simulator(t, append(test.cluster, gang, cpuNode("small", 4), cpuNode("large", 8))...)
+			sim := tu.Simulator(t, append(test.cluster, gang, tu.Node("small", tu.Zone("1")), tu.Node("large", tu.Zone("1"), tu.Allocatable("cpu=8")))...)
 			pods := tu.Pods("train", test.members, tu.MemberOf("gang"), tu.Priority(9), tu.Requests("cpu=3"), func(pod *v1.Pod) {
 				if test.policy != "" {
 					pod.Spec.PreemptionPolicy = &test.policy
