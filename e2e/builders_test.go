@@ -50,6 +50,6 @@ func minAvailable(selector string, pods int32) policyv1.PodDisruptionBudgetSpec 
 	return policyv1.PodDisruptionBudgetSpec{Selector: tu.Selector(selector), MinAvailable: new(intstr.FromInt32(pods))}
 }
 
-func maxUnavailable(selector string, pods int32) policyv1.PodDisruptionBudgetSpec {
-	return policyv1.PodDisruptionBudgetSpec{Selector: tu.Selector(selector), MaxUnavailable: new(intstr.FromInt32(pods))}
+func oneAtATime(selector string) policyv1.PodDisruptionBudgetSpec {
+	return policyv1.PodDisruptionBudgetSpec{Selector: tu.Selector(selector), MaxUnavailable: new(intstr.FromInt32(1))}
 }

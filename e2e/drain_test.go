@@ -44,21 +44,21 @@ func TestDrain(t *testing.T) {
 	c.run("a budget stops it once the room runs out", func(c *cluster) {
 		c.fit(tu.Node("old"), tu.ReplicaSet("web", 3, oneCPU))
 		c.fit(tu.Node("a", tu.Allocatable("cpu=1")))
-		c.protect(maxUnavailable("app=web", 1))
+		c.protect(oneAtATime("app=web"))
 		c.sticks(violates, outcome{"web on a": 1, "web on old": 1, "web: 0/2 nodes are available: 1 Insufficient cpu, 1 node(s) were unschedulable": 1})
 	})
 
 	c.run("a budget that its controller cannot work out", func(c *cluster) {
 		c.fit(tu.Node("old"), job("batch", 2)) // a Job has no scale to subtract from
 		c.fit(tu.Node("a"))
-		c.protect(maxUnavailable("app=batch", 1))
+		c.protect(oneAtATime("app=batch"))
 		c.sticks(violates, outcome{"batch on old": 2})
 	})
 
 	c.run("two budgets", func(c *cluster) {
 		c.fit(tu.Node("old"), tu.ReplicaSet("web", 1))
 		c.fit(tu.Node("a"))
-		c.protect(maxUnavailable("app=web", 1), maxUnavailable("app", 1))
+		c.protect(oneAtATime("app=web"), oneAtATime("app"))
 		c.sticks("more than one PodDisruptionBudget", outcome{"web on old": 1})
 	})
 
@@ -101,6 +101,27 @@ func TestDrain(t *testing.T) {
 		c.drains(simulator.DrainOptions{})
 	})
 
+	c.run("a shared claim moves only once all its pods have gone", func(c *cluster) {
+		c.fit(tu.Node("old"), tu.Devices("old", 1), tu.DeviceClass("gpu"), tu.DeviceClaim("one", "gpu", 1), tu.ReplicaSet("train", 2, tu.Claims("one")))
+		c.fit(tu.Node("a"), tu.Devices("a", 1))
+		c.protect(oneAtATime("app=train"))
+		c.sticks(violates, outcome{"train on old": 1, "train: 0/2 nodes are available: 1 node(s) were unschedulable, 1 resourceclaim not available on the node": 1})
+	})
+
+	c.run("an ephemeral volume is not used twice", func(c *cluster) {
+		c.fit(tu.Node("old"), tu.StaticStorageClass("local"), tu.Volume("disk", "local", "1Gi", nil), tu.ReplicaSet("web", 1, func(pod *v1.Pod) {
+			template := &v1.PersistentVolumeClaimTemplate{Spec: tu.VolumeClaim("", "local", "1Gi").Spec}
+			pod.Spec.Volumes = []v1.Volume{{Name: "scratch", VolumeSource: v1.VolumeSource{Ephemeral: &v1.EphemeralVolumeSource{VolumeClaimTemplate: template}}}}
+		}))
+		c.fit(tu.Node("a"))
+		c.sticks("", outcome{"web: 0/2 nodes are available: 1 node(s) didn't find available persistent volumes to bind, 1 node(s) were unschedulable": 1})
+	})
+
+	c.run("a cordoned zone still counts for spreading", func(c *cluster) {
+		c.fit(tu.Node("old", tu.Zone("east")), tu.Node("a", tu.Zone("west")), tu.ReplicaSet("web", 2, tu.Spread(v1.LabelTopologyZone, 1, "app=web")))
+		c.sticks("", outcome{"web: 0/2 nodes are available: 1 node(s) didn't match pod topology spread constraints, 1 node(s) were unschedulable": 1})
+	})
+
 	c.run("a pod below a partition", func(c *cluster) {
 		c.fit(tu.Node("old"), statefulSet("db", 1, oneCPU))
 		canary := statefulSet("db", 1, tu.Requests("cpu=3"))
@@ -112,7 +133,7 @@ func TestDrain(t *testing.T) {
 
 	c.run("consolidation", func(c *cluster) {
 		c.fit(tu.Node("a"), tu.Node("b"), tu.Node("c"), tu.Node("d"), tu.ReplicaSet("web", 4, tu.Requests("cpu=2")))
-		c.protect(maxUnavailable("app=web", 1))
+		c.protect(oneAtATime("app=web"))
 		sim := c.read()
 		plan, err := sim.Consolidate(c.t.Context(), simulator.ConsolidateOptions{})
 		tu.Must(c.t, err)
@@ -160,7 +181,7 @@ func (c *cluster) drains(options simulator.DrainOptions) {
 }
 
 // sticks checks that the drain of the node "old" is predicted to fail, and that
-// kubectl gets as far as an outcome and then makes a complaint.
+// kubectl gets its pods as far as an outcome, with a complaint if one is given.
 func (c *cluster) sticks(complaint string, stuck outcome) {
 	c.t.Helper()
 	plan, err := c.read().Drain(c.t.Context(), []string{"old"}, simulator.DrainOptions{})
@@ -177,6 +198,11 @@ func (c *cluster) sticks(complaint string, stuck outcome) {
 		}
 	}
 	tu.Must(c.t, differ(expected, stuck))
+	for _, pod := range c.pods() {
+		if pod.Spec.NodeName != "old" {
+			expected.runs(pod, pod.Spec.NodeName)
+		}
+	}
 
 	var stderr transcript
 	var kubectl sync.WaitGroup

@@ -49,6 +49,16 @@ func TestFit(t *testing.T) {
 		c.want(c.fit(tu.ReplicaSet("db", 1, on("b"))), 2, 0)
 	})
 
+	c.run("claims that are missing or unbound", func(c *cluster) {
+		now := tu.StaticStorageClass("now")
+		now.VolumeBindingMode = nil
+		c.want(c.fit(
+			tu.Node("a"), now, tu.VolumeClaim("unbound", "now", "1Gi"),
+			tu.Pod("no-claim", tu.Mounts("absent")), tu.Pod("no-volume", tu.Mounts("unbound")),
+		), 0, 2)
+		c.want(c.fit(tu.Volume("disk", "now", "1Gi", nil)), 1, 1)
+	})
+
 	c.run("local volumes", func(c *cluster) {
 		c.want(c.fit(
 			tu.Node("a"), tu.Node("b"), tu.StaticStorageClass("local"),

@@ -69,8 +69,8 @@ func Start(t *testing.T, options Options) *ControlPlane {
 
 	client := []string{gates, "--kubeconfig=" + p.Kubeconfig(Admin), "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=500"}
 	p.run(exited, "kube-scheduler", client...)
-	// No kubelet reports on the nodes, so they stay as they were created.
-	p.run(exited, "kube-controller-manager", append(client, "--node-monitor-grace-period=24h", "--flex-volume-plugin-dir="+p.path("flex"))...)
+	p.run(exited, "kube-controller-manager", append(client, "--pvclaimbinder-sync-period=1s", "--flex-volume-plugin-dir="+p.path("flex"),
+		"--node-monitor-grace-period=24h")...) // no kubelet reports on the nodes
 	p.await(ctx, "/api/v1/namespaces/default/serviceaccounts/default") // admission refuses pods without it
 	return p
 }
