@@ -28,11 +28,12 @@ import (
 func main() {
 	pattern := flag.String("rows", "^(engine|ca|plan)/", "run only the rows whose names match this regular expression")
 	oursOnly := flag.Bool("ours", false, "do not run the peer")
-	runs := flag.Int("runs", 3, "how many times to run our side")
+	peerOnce := flag.Bool("peer-once", false, "run the peer only at its default parallelism of 4")
+	runs := flag.Int("runs", 3, "how many times to run our side, unless a run takes over two seconds")
 	profile := flag.String("cpuprofile", "", "write a CPU profile; pprof's -tagfocus=timed=ours leaves out the set-up")
 	flag.Parse()
 	klog.SetLogger(klog.Logger{})
-	if err := run(context.Background(), os.Stdout, *pattern, *profile, settings{*runs, *oursOnly}); err != nil {
+	if err := run(context.Background(), os.Stdout, *pattern, *profile, settings{*runs, *oursOnly, *peerOnce}); err != nil {
 		fmt.Fprintln(os.Stderr, "race:", err)
 		os.Exit(1)
 	}

@@ -30,6 +30,7 @@ type measurement struct {
 	side    string
 	elapsed time.Duration
 	cpu     time.Duration // of the process, which other programs' load changes less
+	long    bool          // enough to be steady without repeats
 	heap    uint64        // retained, if measured
 	inside  time.Duration // spent in the snapshot, if measured
 	note    string
@@ -46,6 +47,7 @@ func (m *measurement) time(ctx context.Context, work func() error) (err error) {
 		start, used := time.Now(), cpuTime()
 		err = work()
 		m.elapsed, m.cpu = time.Since(start), cpuTime()-used
+		m.long = m.elapsed > 2*time.Second
 	})
 	return err
 }
@@ -66,6 +68,7 @@ func liveHeap() uint64 {
 type settings struct {
 	runs     int
 	oursOnly bool
+	peerOnce bool // only its last trial
 }
 
 type result struct {
@@ -75,15 +78,18 @@ type result struct {
 
 func (r row) race(ctx context.Context, c *cluster, s settings) (res result, _ error) {
 	fastestFirst := func(side string, trials []trial) ([]measurement, error) {
-		measurements := make([]measurement, len(trials))
-		for i, try := range trials {
-			measurements[i].side = side
-			answer, err := try(ctx, c, &measurements[i])
+		var measurements []measurement
+		for _, try := range trials {
+			m := measurement{side: side}
+			answer, err := try(ctx, c, &m)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", side, err)
 			}
 			if res.answer = cmp.Or(res.answer, answer); answer != res.answer {
 				return nil, fmt.Errorf("%s answered %q, but our first run %q", side, answer, res.answer)
+			}
+			if measurements = append(measurements, m); side == "ours" && m.long {
+				break
 			}
 		}
 		slices.SortFunc(measurements, func(a, b measurement) int { return cmp.Compare(a.elapsed, b.elapsed) })
@@ -95,6 +101,9 @@ func (r row) race(ctx context.Context, c *cluster, s settings) (res result, _ er
 	}
 	if res.ours = ours[len(ours)/2]; s.oursOnly || len(r.peer) == 0 {
 		return res, nil
+	}
+	if s.peerOnce {
+		r.peer = r.peer[len(r.peer)-1:]
 	}
 	peer, err := fastestFirst("peer", r.peer)
 	if err != nil {

@@ -37,7 +37,7 @@ func engineRows(on clusters) []row {
 		return row{"engine/" + name, target, cluster, job.on(newOurEngine), []trial{job.on(peerOf(1).engine), job.on(peerOf(4).engine)}}
 	}
 	return []row{
-		versus("place-gpu", 10, on.gpu, place(gpuPods(on.gpu.Nodes/2, 1))),
+		versus("place-gpu", 10, on.gpu, place(gpuPods(on.gpu.Nodes/5, 1))),
 		versus("place-constrained", 50, on.usual, place(apps(25, spread, antiAffine))),
 		versus("place-plain", 20, on.usual, place(apps(100, plain))),
 		versus("fork-add-place-revert", 5, on.usual, tryNewNodes),
