@@ -55,7 +55,7 @@ func (a *app) inputs(cmd *cobra.Command) (in ask.Inputs, err error) {
 		if list, ok := flag.Value.(pflag.SliceValue); ok {
 			values = list.GetSlice()
 		}
-		if slices.Contains([]string{"from", "filename", "groups", "group-by", "scheduler-config", "selector"}, flag.Name) && (len(values) == 0 || slices.Contains(values, "")) {
+		if slices.Contains([]string{"from", "filename", "groups", "group-by", "scheduler-config"}, flag.Name) && slices.Contains(values, "") {
 			err = fmt.Errorf("--%s is empty", flag.Name)
 		}
 	})

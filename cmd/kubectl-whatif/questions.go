@@ -82,13 +82,11 @@ replacement has a node.`,
 	flags.Bool("ignore-daemonsets", true, "accepted for kubectl drain's sake: DaemonSet pods always stay")
 	flags.Lookup("ignore-daemonsets").Hidden = true
 	cmd.Args = func(cmd *cobra.Command, nodes []string) (err error) {
-		if (len(nodes) > 0) == (*query != "") {
-			return usageError(cmd, errors.New("give either the nodes' names or -l SELECTOR"))
+		if selector, err = labels.Parse(*query); err != nil {
+			return fmt.Errorf("--selector: %w", err)
 		}
-		if *query != "" {
-			if selector, err = labels.Parse(*query); err != nil {
-				return fmt.Errorf("--selector: %w", err)
-			}
+		if (len(nodes) == 0) == selector.Empty() {
+			return usageError(cmd, errors.New("give either the nodes' names or -l SELECTOR"))
 		}
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // Drain drains the nodes that are named, as "a" or "node/a", and those that a
-// selector matches. The selector may be nil.
+// selector matches. An empty selector matches none.
 func (s *Session) Drain(ctx context.Context, names []string, selector labels.Selector, options simulator.DrainOptions) (*report.Drain, error) {
 	chosen := sets.New[string]()
 	for _, name := range names {
@@ -24,7 +24,7 @@ func (s *Session) Drain(ctx context.Context, names []string, selector labels.Sel
 		chosen.Insert(name)
 	}
 	for _, info := range s.snap.Nodes() {
-		if selector != nil && selector.Matches(labels.Set(info.Node().Labels)) {
+		if !selector.Empty() && selector.Matches(labels.Set(info.Node().Labels)) {
 			chosen.Insert(info.Node().Name)
 		}
 	}

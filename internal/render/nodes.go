@@ -97,7 +97,9 @@ func (b bar) Percent() string {
 
 // Amounts returns "2 of 8" or "2 of 8 → 3 of 8".
 func (b bar) Amounts() string {
-	words := func(s share) string { return amount.Format(b.Resource, s.used) + " of " + amount.Format(b.Resource, s.of) }
+	words := func(s share) string {
+		return amount.Format(b.Resource, s.used) + " of " + amount.Format(b.Resource, s.of)
+	}
 	if b.before.of == 0 || b.after.of == 0 || b.before == b.after {
 		return words(cmp.Or(b.before, b.after))
 	}

@@ -22,6 +22,9 @@ var (
 	pageJS template.JS
 )
 
+// rowsShown keeps tables short, so that the nodes are in sight below them.
+const rowsShown = 5
+
 // Page is a web page about an answer that changes nodes.
 type Page struct {
 	// Title is the command that was run.
@@ -41,7 +44,7 @@ func (p Page) Write(w io.Writer) error {
 	var tables []pageTable
 	for _, section := range summary.Sections {
 		if len(section.Rows) > 0 {
-			tables = append(tables, pageTable{section, fold(section.Rows, shortRows)})
+			tables = append(tables, pageTable{section, fold(section.Rows, rowsShown)})
 		}
 	}
 	hash := sha256.Sum256([]byte(pageJS))
