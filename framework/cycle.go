@@ -36,6 +36,7 @@ type Cycle struct {
 	skipped  []bool    // by plugin index: PreFilter said Skip
 	filters  []*plugin // that were not skipped
 	local    int       // how many of the first filters are local
+	sizeless int       // and how many of those do not read the pod's requests
 	nominees bool      // some pod is nominated to a node
 	passed   *NodeInfo // the node that passed Filter last
 
@@ -117,11 +118,13 @@ func (c *Cycle) runPreFilters() error {
 			continue
 		}
 		if pl.localFilter && c.local == len(c.filters) {
-			c.local++
+			if c.local++; c.sizeless == len(c.filters) && pl.name != names.NodeResourcesFit {
+				c.sizeless++
+			}
 		}
 		c.filters = append(c.filters, pl)
 	}
-	if c.shape != nil && !c.shape.verdicts.claim(c.local) {
+	if c.shape != nil && (!c.shape.verdicts.claim(c.local) || !c.shape.sizeless.claim(c.sizeless)) {
 		c.shape = nil
 	}
 	return nil

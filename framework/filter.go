@@ -89,15 +89,14 @@ func (c *Cycle) filter(slot int) *fwk.Status {
 // filterLocally runs the leading local filters, or recalls what they said. Only
 // the leading ones, because the first plugin to object gives the reason.
 func (c *Cycle) filterLocally(slot int) *fwk.Status {
-	verdicts := c.verdicts()
-	if status, known := verdicts.recall(slot); known {
-		return status
-	}
-	status := c.runFilters(c.filters[:c.local], c.state, c.f.nodes.Infos()[slot])
-	if status == nil || status.IsRejected() {
-		verdicts.remember(slot, status)
-	}
-	return status
+	node := c.f.nodes.Infos()[slot]
+	return c.verdicts().of(slot, func() *fwk.Status {
+		status := c.sizelessVerdicts().of(slot, func() *fwk.Status { return c.runFilters(c.filters[:c.sizeless], c.state, node) })
+		if status != nil {
+			return status
+		}
+		return c.runFilters(c.filters[c.sizeless:c.local], c.state, node)
+	})
 }
 
 func (c *Cycle) runFilters(filters []*plugin, state fwk.CycleState, node fwk.NodeInfo) *fwk.Status {

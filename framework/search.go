@@ -110,7 +110,15 @@ func (c *Cycle) accepts(search *Search, slot int) bool {
 // that PreFilter left out or that are known to reject the pod.
 func (c *Cycle) candidates(from, start, to int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		next := c.verdicts().next
+		own, shared := c.verdicts(), c.sizelessVerdicts()
+		next := func(slot, end int) int {
+			for {
+				open := shared.next(slot, end)
+				if slot = own.next(open, end); slot == open {
+					return slot
+				}
+			}
+		}
 		if c.only != nil {
 			next = c.nextNamed()
 		}

@@ -16,6 +16,7 @@ import (
 type shape struct {
 	preFilter, preScore []recording // by plugin index
 	verdicts            verdicts
+	sizeless            *verdicts // shared by the shapes that differ only in their requests
 	evictions           evictions
 }
 
@@ -24,6 +25,7 @@ const maxPages = 16 << 10
 
 type shapes struct {
 	cache      memo.Cache[shape]
+	sizeless   memo.Cache[verdicts]
 	pages      int
 	classesAt  uint64 // device classes decide which resources the plugins count
 	containers []v1.Container
@@ -37,6 +39,7 @@ func (s *shapes) of(f *Framework, pod *v1.Pod, plugins int) *shape {
 	}
 	if version := f.store.Version(deviceClassKind); version != s.classesAt || s.pages > maxPages {
 		s.cache.Clear()
+		s.sizeless.Clear()
 		s.classesAt, s.pages = version, 0
 	}
 	f.key.Reset()
@@ -45,11 +48,16 @@ func (s *shapes) of(f *Framework, pod *v1.Pod, plugins int) *shape {
 	found, known := s.cache.Get(&f.key)
 	if known {
 		found.verdicts.enabled = true // a shape seen once is not worth the memory
-	} else {
-		recordings := make([]recording, 2*plugins)
-		*found = shape{preFilter: recordings[:plugins], preScore: recordings[plugins:]}
-		found.verdicts = verdicts{table: f.nodes, allocated: &s.pages, filters: -1}
+		return found
 	}
+	recordings, fresh := make([]recording, 2*plugins), verdicts{table: f.nodes, allocated: &s.pages, filters: -1}
+	*found = shape{preFilter: recordings[:plugins], preScore: recordings[plugins:], verdicts: fresh}
+	f.key.Reset()
+	f.key.Message(&s.spec)
+	if found.sizeless, known = s.sizeless.Get(&f.key); !known {
+		*found.sizeless = fresh
+	}
+	found.sizeless.enabled = known
 	return found
 }
 

@@ -37,6 +37,13 @@ func (c *Cycle) verdicts() *verdicts {
 	return &c.shape.verdicts
 }
 
+func (c *Cycle) sizelessVerdicts() *verdicts {
+	if c.shape == nil || !c.shape.sizeless.enabled {
+		return nil
+	}
+	return c.shape.sizeless
+}
+
 // claim reports whether verdicts cover this many leading filters. Pods of one
 // shape can differ in that if a profile puts other filters first.
 func (v *verdicts) claim(filters int) bool {
@@ -91,12 +98,16 @@ func (v *verdicts) writablePage(slot int) *page {
 
 func bit(slot int) uint64 { return 1 << (slot % nodes.PageSize) }
 
-func (v *verdicts) recall(slot int) (status *fwk.Status, known bool) {
-	p := v.page(slot)
-	if p == nil || p.known&bit(slot) == 0 {
-		return nil, false
+// of returns the verdict on a slot, which it gets from filter if it has none.
+func (v *verdicts) of(slot int, filter func() *fwk.Status) *fwk.Status {
+	if p := v.page(slot); p != nil && p.known&bit(slot) != 0 {
+		return p.statuses[slot%nodes.PageSize]
 	}
-	return p.statuses[slot%nodes.PageSize], true
+	status := filter()
+	if status == nil || status.IsRejected() {
+		v.remember(slot, status)
+	}
+	return status
 }
 
 func (v *verdicts) remember(slot int, status *fwk.Status) {

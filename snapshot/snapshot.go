@@ -77,6 +77,9 @@ func New(objects ...runtime.Object) (*Snapshot, error) {
 	s := &Snapshot{store: store.New()}
 	s.nodes, s.dra = nodes.New(&s.store.Journal), dra.New(s.store)
 	s.store.Watch(s.noteEdit)
+	// Every question needs these, and they cost least while the load has each pod at hand.
+	pendingPods.Build(s.store)
+	nominatedByNode.Build(s.store)
 	if err := s.Sync(objects...); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 	daemoncontroller "k8s.io/kubernetes/pkg/controller/daemon"
@@ -78,11 +79,12 @@ func unpinned(affinity *v1.Affinity) *v1.Affinity {
 // findDaemons takes O(pods).
 func (f *Factory) findDaemons() []daemon {
 	running := map[Ref][]*v1.Pod{}
-	for _, info := range f.snap.Nodes() {
-		for _, podInfo := range info.Pods {
-			if ref, ok := controllerRef(podInfo.GetPod()); ok && ref.Kind == "DaemonSet" && podInfo.GetPod().DeletionTimestamp == nil {
-				running[ref] = append(running[ref], podInfo.GetPod())
-			}
+	_, table := f.snap.Internals()
+	for _, pod := range table.PodsWhere(func(pod *v1.Pod) bool {
+		return slices.ContainsFunc(pod.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "DaemonSet" })
+	}) {
+		if ref, ok := controllerRef(pod); ok && ref.Kind == "DaemonSet" && pod.DeletionTimestamp == nil {
+			running[ref] = append(running[ref], pod)
 		}
 	}
 

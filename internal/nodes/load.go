@@ -47,6 +47,7 @@ func (t *Table) Fill(nodes []*v1.Node, podsOn [][]*v1.Pod) {
 		t.put(slot, info)
 	}
 	t.indexes = indexes{}
+	t.termIndex() // every question needs it
 	t.log.skip()
 }
 

@@ -55,6 +55,9 @@ func (x Index[T]) Any(s *Store, key string, match func(T) bool) bool {
 // Count returns the number of objects with key.
 func (x Index[T]) Count(s *Store, key string) int { return x.in(s).Len(key) }
 
+// Build builds the index now rather than on first use.
+func (x Index[T]) Build(s *Store) { x.in(s) }
+
 // Empty reports whether no object has a key.
 func (x Index[T]) Empty(s *Store) bool { return x.in(s).Empty() }
 
