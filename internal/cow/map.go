@@ -15,6 +15,10 @@ import (
 // shardSize bounds the average shard, and so the cost of a first write.
 const shardSize = 512
 
+// shardFill is the average shard after a large Grow. A Go map of 512 slots
+// holds 448 entries, so few shards need more and little room is wasted.
+const shardFill = 400
+
 var seed = maphash.MakeSeed()
 
 // owner marks what one map may change in place. It has a size so that
@@ -30,7 +34,7 @@ type shard[K comparable, V any] struct {
 // each other and with one Clone.
 type Map[K comparable, V any] struct {
 	owner  *owner
-	shards []shard[K, V] // a power of two
+	shards []shard[K, V]
 	len    int
 }
 
@@ -86,7 +90,7 @@ func (m *Map[K, V]) Grow(n int) {
 		return
 	}
 	old := *m
-	m.shards = make([]shard[K, V], 1<<bits.Len(uint((want-1)/shardSize)))
+	m.shards = make([]shard[K, V], max(2*len(old.shards), (want+shardFill-1)/shardFill))
 	for i := range m.shards {
 		m.shards[i] = shard[K, V]{m.owner, make(map[K]V, want/len(m.shards))}
 	}
@@ -109,7 +113,8 @@ func (m *Map[K, V]) shardOf(key K) *shard[K, V] {
 	if len(m.shards) == 1 {
 		return &m.shards[0]
 	}
-	return &m.shards[maphash.Comparable(seed, key)&uint64(len(m.shards)-1)]
+	i, _ := bits.Mul64(maphash.Comparable(seed, key), uint64(len(m.shards)))
+	return &m.shards[i]
 }
 
 func (m *Map[K, V]) writable(key K) map[K]V {
