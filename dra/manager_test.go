@@ -6,6 +6,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kube-whatif/whatif/snapshot"
@@ -108,4 +109,19 @@ func TestNewestClassBacksAnExtendedResource(t *testing.T) {
 	want(v1.ResourceName(resourcev1.ResourceDeviceClassPrefix+"old"), "old")
 	tu.Must(t, fork.Revert())
 	want("example.com/gpu", "b")
+}
+
+func TestConsumedCapacityIsGivenBack(t *testing.T) {
+	claim := holding("x", "a", "gpu-0")
+	result := &claim.Status.Allocation.Devices.Results[0]
+	result.ShareID, result.ConsumedCapacity = new(claim.UID), map[resourcev1.QualifiedName]resource.Quantity{"memory": resource.MustParse("1Gi")}
+	snap := tu.Snapshot(t, claim)
+	for _, want := range []int{1, 0} {
+		state, err := snap.ResourceClaims().GatherAllocatedState()
+		tu.Must(t, err)
+		if len(state.AllocatedDevices) != 0 || len(state.AllocatedSharedDeviceIDs) != want || len(state.AggregatedCapacity) != want {
+			t.Errorf("state = %+v, want %d shares and no whole device", state, want)
+		}
+		tu.Must(t, snap.Sync())
+	}
 }

@@ -88,7 +88,9 @@ func TestSpreadMinimumFallsWhenPodsLeave(t *testing.T) {
 
 			fork = sim.Snapshot().Fork()
 			wantFeasible(t, sim, spreadPod("next"), "a", "b", "c", "d", "e", "f", "g", "h")
-			tu.Must(t, sim.Snapshot().Add(tu.Node("new", tu.Zone("new")), spreadPod("first", tu.On("new"))))
+			tu.Must(t, sim.Snapshot().Add(zones("new")...))
+			wantFeasible(t, sim, spreadPod("next"), "new")
+			tu.Must(t, sim.Snapshot().Add(spreadPod("first", tu.On("new"))))
 			wantFeasible(t, sim, spreadPod("next"), "new")
 			tu.Must(t, fork.Revert())
 		}

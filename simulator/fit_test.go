@@ -81,6 +81,19 @@ func TestFit(t *testing.T) {
 	}
 }
 
+func TestFitTellsApartReplicasWithTheirOwnVolumes(t *testing.T) {
+	pods := tu.Pods("db", 2, func(pod *v1.Pod) {
+		pod.Spec.Volumes = []v1.Volume{{Name: "tmp", VolumeSource: v1.VolumeSource{Ephemeral: &v1.EphemeralVolumeSource{}}}}
+	})
+	claim := tu.VolumeClaim("db-1-tmp", "disk", "1Gi")
+	claim.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(pods[1], v1.SchemeGroupVersion.WithKind("Pod"))}
+	result, err := tu.Simulator(t, tu.Node("a"), tu.StorageClass("disk"), claim).Fit(t.Context(), pods)
+	tu.Must(t, err)
+	if got := nodesOfPods(result); got != "- a" {
+		t.Errorf("nodes = %q, want only the pod that has its claim placed", got)
+	}
+}
+
 func TestFitExplainsTheFinalState(t *testing.T) {
 	sim := tu.Simulator(t, tu.Node("a"))
 	needy := tu.Pod("needy", tu.Requests("cpu=1"), tu.Affinity(v1.LabelHostname, "app=db"))

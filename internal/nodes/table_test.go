@@ -169,3 +169,19 @@ func TestWriteLeavesEarlierInfosAlone(t *testing.T) {
 		t.Errorf("an Info changed under its holder: %v", held)
 	}
 }
+
+func TestCloneHasItsOwnIndexes(t *testing.T) {
+	_, table := newTable(1)
+	web := tu.Pod("web", tu.Labels("app=web"))
+	read := func(table *nodes.Table) string {
+		return fmt.Sprint(len(slices.Collect(table.TermOwners(nodes.Repels, web))), table.RepelsByKey("app"),
+			table.LowestPriority() == 0, table.Mounts("default/data"), table.NodesWithImage("model:1"))
+	}
+	before := read(table)
+	clone := table.Clone(&store.New().Journal)
+	clone.SetNode(tu.Node("n0", tu.HasImage("model:1", 1)))
+	clone.AddPod(tu.Pod("db", tu.On("n0"), tu.Mounts("data"), tu.AntiAffinity(v1.LabelHostname, "app=web")))
+	if got, want := read(clone), "1 true true true 1"; got != want || read(table) != before {
+		t.Errorf("the clone reads %q and the original %q, want %q and %q", got, read(table), want, before)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -218,6 +219,8 @@ func (m *machine) checkSchedule(pod *v1.Pod, schedule func() (simulator.Placemen
 	case want.Node == "":
 		m.equal("messages", pod, want.Message, messageOf(got))
 		m.coverage.add("messages compared", 1)
+	case len(want.Victims) > 0 && !got.Fits() && m.evictsInVain(pod, want):
+		m.coverage.add("preemptions in vain", 1)
 	case len(want.Victims) > 0:
 		m.equal("victims", pod, append(names(want.Victims), want.Node), append(names(got.Victims), got.Node))
 		m.coverage.add("preemptions compared", 1)
@@ -230,6 +233,20 @@ func (m *machine) checkSchedule(pod *v1.Pod, schedule func() (simulator.Placemen
 		m.checkReserve(scheduler, evaluation, pod, got.Node)
 		m.coverage.add("bindings compared", 1)
 	}
+}
+
+// evictsInVain reports whether a pod still does not fit once its victims have
+// gone. The scheduler's dry run frees a host port that a survivor also holds.
+func (m *machine) evictsInVain(pod *v1.Pod, decision oracle.Decision) bool {
+	before := maps.Clone(m.model)
+	defer func() { m.model = before }()
+	for _, victim := range decision.Victims {
+		delete(m.model, nameOf(victim))
+	}
+	scheduler, stop := m.startScheduler()
+	defer stop()
+	_, evaluation := evaluate(scheduler, pod)
+	return evaluation != nil && evaluation.Statuses[decision.Node] != nil
 }
 
 func messageOf(placement simulator.Placement) string {

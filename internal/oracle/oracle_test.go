@@ -57,7 +57,7 @@ func TestAgainstTheScheduler(t *testing.T) {
 			featuregatetesting.SetFeatureGatesDuringTest(t, utilfeature.DefaultFeatureGate, variant.gates)
 			oracleEvery := 4
 			if *soak {
-				variant.worlds, oracleEvery = 10*variant.worlds, 1
+				variant.worlds, oracleEvery = 9*variant.worlds, 1
 			}
 			tu.Must(t, flag.Set("rapid.checks", strconv.Itoa(variant.worlds)))
 			rapid.Check(t, func(t *rapid.T) {

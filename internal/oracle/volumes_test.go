@@ -62,8 +62,8 @@ func (w *world) volumeClaim(name string) *v1.PersistentVolumeClaim {
 // volume returns a volume and a claim: strangers, promised or bound.
 func (w *world) volume() []snapshot.Object {
 	claim := w.volumeClaim(w.name("data", volumeNames))
-	pv := tu.Volume(w.name("pv", 2*volumeNames), *claim.Spec.StorageClassName, pick(w, "2Gi", "5Gi", "8Gi"), pick(w, nil, w.nodeSelector(), w.nodeSelector()))
-	if w.oneIn(3) {
+	pv := tu.Volume(w.name("pv", 2*volumeNames), *claim.Spec.StorageClassName, pick(w, "2Gi", "5Gi", "8Gi"), pick(w, nil, w.nodeSelector()))
+	if pv.Spec.NodeAffinity == nil && !w.oneIn(4) {
 		pv.Labels = map[string]string{v1.LabelTopologyZone: pick(w, "a", "b", "a__c")}
 	}
 	if w.oneIn(3) {

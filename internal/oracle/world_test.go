@@ -70,7 +70,7 @@ const (
 func newWorld(seed uint64) *world {
 	w := &world{}
 	w.reseed(seed)
-	w.size, w.theme = pick(w, 2, 3, 3, 4, 4, 6, 6, 8, 12, 70), pick(w, theme(w.IntN(int(themes))), theme(w.IntN(int(themes))), pick(w, deviceTheme, preemptionTheme))
+	w.size, w.theme = pick(w, 2, 3, 3, 4, 4, 6, 6, 8, 12, 70), pick(w, theme(w.IntN(int(themes))), pick(w, deviceTheme, volumeTheme, preemptionTheme, theme(w.IntN(int(themes)))))
 	w.volumes, w.devices = w.theme == volumeTheme || w.oneIn(8), w.theme == deviceTheme || w.oneIn(8)
 	w.makers = []func() []snapshot.Object{
 		w.boundPod, w.boundPod, w.boundPod, w.pendingPod, one(w.anyNode), one(w.anyNode),
