@@ -92,7 +92,7 @@ type prediction struct {
 func (c *cluster) predict(sim *simulator.Simulator, objects ...runtime.Object) prediction {
 	c.t.Helper()
 	path := filepath.Join(c.t.TempDir(), "capture.json")
-	tu.Must(c.t, manifest.WriteCapture(path, sim.Snapshot().Objects()))
+	tu.Must(c.t, manifest.WriteCapture(c.t.Context(), path, sim.Snapshot().Objects()))
 	capture, err := manifest.ReadCluster(c.t.Context(), []string{path})
 	tu.Must(c.t, err)
 

@@ -36,6 +36,7 @@ type Cycle struct {
 	skipped  []bool    // by plugin index: PreFilter said Skip
 	filters  []*plugin // that were not skipped
 	local    int       // how many of the first filters are local
+	unknown  int       // nodes met that had no verdict
 	sizeless int       // and how many of those do not read the pod's requests
 	nominees bool      // some pod is nominated to a node
 	passed   *NodeInfo // the node that passed Filter last

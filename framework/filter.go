@@ -6,6 +6,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/kube-whatif/whatif/internal/nodes"
 )
 
 // Filter returns the scheduler's status for the pod on a node: nil if it fits,
@@ -91,6 +93,10 @@ func (c *Cycle) filter(slot int) *fwk.Status {
 func (c *Cycle) filterLocally(slot int) *fwk.Status {
 	node := c.f.nodes.Infos()[slot]
 	return c.verdicts().of(slot, func() *fwk.Status {
+		// A scan that keeps meeting nodes with no verdict is about to read them all.
+		if c.unknown++; c.unknown%nodes.PageSize == 8 {
+			c.f.scratch.warmed += c.f.nodes.Warm(slot, nodes.PageSize)
+		}
 		status := c.sizelessVerdicts().of(slot, func() *fwk.Status { return c.runFilters(c.filters[:c.sizeless], c.state, node) })
 		if status != nil {
 			return status

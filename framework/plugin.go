@@ -33,6 +33,8 @@ type plugin struct {
 	localFilter, localScore bool
 	// uniform, if set, reports that in this cycle all nodes get one raw score.
 	uniform func(*Cycle) bool
+	// shownAs, if set, returns after PreScore what to score in place of each node.
+	shownAs func() []fwk.NodeInfo
 }
 
 // wire makes a plugin's calls the plain methods of instance.

@@ -11,11 +11,14 @@ import (
 
 // scoreScratch is memory that one scoring pass leaves for the next.
 type scoreScratch struct {
-	slots  []int
+	slots  []int // feasible so far
+	scored []int
 	nodes  []fwk.NodeInfo
 	local  []*[localScorers]int32
 	scores fwk.NodeScoreList
 	totals []int64
+	warmed int64                // keeps the compiler from dropping Table.Warm
+	pass   uint64               // counts plugins' passes over nodes
 	names  nodes.Mirror[string] // to spare two cache misses for each node
 }
 
@@ -70,7 +73,7 @@ func (c *Cycle) best(slots []int) (*NodeInfo, error) {
 // runScores hands each scoring plugin's normalized scores to use.
 func (c *Cycle) runScores(slots []int, use func(*plugin, fwk.NodeScoreList)) error {
 	s := &c.f.scratch
-	s.nodes, s.scores = s.nodes[:0], s.scores[:0]
+	s.scored, s.nodes, s.scores = slots, s.nodes[:0], s.scores[:0]
 	names := s.names.Of(c.f.nodes, (*NodeInfo).GetName)
 	for _, slot := range slots {
 		s.nodes = append(s.nodes, c.f.nodes.Infos()[slot])
@@ -155,12 +158,24 @@ func (c *Cycle) scoreLocally(scorers []*plugin, slots []int) (local []*plugin, e
 
 func (c *Cycle) scoreEach(pl *plugin) (err error) {
 	s := &c.f.scratch
-	uniform := pl.uniform != nil && pl.uniform(c)
-	for i, node := range s.nodes {
-		if uniform && i > 0 {
+	shown, uniform := s.nodes, pl.uniform != nil && pl.uniform(c)
+	if pl.shownAs != nil && slices.Contains(c.profile.preScore, pl) {
+		shown = pl.shownAs()
+	}
+	s.pass++
+	for i, node := range shown {
+		switch shared, _ := node.(*standIn); {
+		case uniform && i > 0:
 			s.scores[i].Score = s.scores[0].Score
-		} else if s.scores[i].Score, err = c.rawScore(pl, node); err != nil {
-			return err
+		case shared != nil && shared.scoredIn == s.pass:
+			s.scores[i].Score = shared.score
+		default:
+			if s.scores[i].Score, err = c.rawScore(pl, node); err != nil {
+				return err
+			}
+			if shared != nil {
+				shared.scoredIn, shared.score = s.pass, s.scores[i].Score
+			}
 		}
 	}
 	return nil

@@ -25,8 +25,7 @@ type spread struct {
 	pod      *v1.Pod // whose Services the plugin is asking for
 	censuses memo.Cache[census]
 	tallies  memo.Cache[spreadTally]
-	scoring  excerpt
-	bare     thinNode
+	scoring  spreadScoring
 }
 
 func newSpread(f *Framework, h *handle) *spread {
@@ -34,6 +33,7 @@ func newSpread(f *Framework, h *handle) *spread {
 		f:        f,
 		censuses: memo.Cache[census]{Limit: 128},
 		tallies:  memo.Cache[spreadTally]{Limit: 1024},
+		scoring:  spreadScoring{standIns: memo.Cache[standIns]{Limit: 16}},
 	}
 	s.lister = newExcerptLister(f)
 	h.lister, h.hub = s.lister, f.newHub(true)
@@ -44,7 +44,7 @@ func newSpread(f *Framework, h *handle) *spread {
 func (s *spread) attach(pl *plugin) {
 	s.plugin = pl.instance.(*podtopologyspread.PodTopologySpread)
 	if s.layoutIsKnown() {
-		pl.preFilter, pl.preScore, pl.score = s.preFilter, s.preScore, s.score
+		pl.preFilter, pl.preScore, pl.shownAs = s.preFilter, s.preScore, s.shownAs
 		return
 	}
 	// Another version of the plugin gets the whole cluster.
@@ -124,26 +124,4 @@ func (s *spread) matches(namespace string, constraints []constraint) (matches ex
 		}
 	}
 	return matches
-}
-
-// preScore runs the real one twice: first to learn the selectors, then on the
-// pods that they may match.
-func (s *spread) preScore(c *Cycle, feasible []fwk.NodeInfo) *fwk.Status {
-	// The plugin skips if the cluster is empty, so it always gets one node.
-	s.pod, s.bare = c.pod, thinNode{NodeInfo: feasible[0].(*NodeInfo)}
-	s.lister.list = []fwk.NodeInfo{&s.bare}
-	if status := s.plugin.PreScore(c.ctx, c.state, c.pod, nil); !status.IsSuccess() {
-		return status
-	}
-	s.scoring = s.matches(c.pod.Namespace, spreadStateIn(c.state, spreadScoreKey).constraints())
-	s.lister.list = append(s.lister.list, s.scoring.list...)
-	return s.plugin.PreScore(c.ctx, c.state, c.pod, feasible)
-}
-
-func (s *spread) score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
-	thin := s.scoring.byName[node.Node().Name]
-	if thin == nil {
-		s.bare.NodeInfo, thin = node.(*NodeInfo), &s.bare
-	}
-	return s.plugin.Score(ctx, state, pod, thin)
 }

@@ -2,7 +2,9 @@ package manifest
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,8 +27,8 @@ import (
 //
 // Objects are trimmed on the way, and kinds that a simulation does not read are left out,
 // so the file has no Secrets, environment values, commands or last-applied annotations.
-func WriteCapture(path string, objects []runtime.Object) error {
-	if err := replaceFile(path, func(w io.Writer) error { return writeList(w, path, objects) }); err != nil {
+func WriteCapture(ctx context.Context, path string, objects []runtime.Object) error {
+	if err := replaceFile(path, func(w io.Writer) error { return writeList(ctx, w, path, objects) }); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
@@ -52,11 +54,11 @@ var (
 	}
 )
 
-func writeList(w io.Writer, name string, objects []runtime.Object) error {
+func writeList(ctx context.Context, w io.Writer, name string, objects []runtime.Object) error {
 	name, zipped := strings.CutSuffix(strings.ToLower(name), ".gz")
 	if zipped {
 		zipper := gzip.NewWriter(w)
-		return errors.Join(writeList(zipper, name, objects), zipper.Close())
+		return errors.Join(writeList(ctx, zipper, name, objects), zipper.Close())
 	}
 	format := jsonList
 	if extension := filepath.Ext(name); extension == ".yaml" || extension == ".yml" {
@@ -67,7 +69,7 @@ func writeList(w io.Writer, name string, objects []runtime.Object) error {
 	separator := ""
 	for _, object := range objects {
 		clean, err := captured(object)
-		if err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		} else if clean == nil {
 			continue

@@ -29,7 +29,7 @@ func TestCaptureReadsBackWithNoSecrets(t *testing.T) {
 	for _, name := range []string{"c.json", "c.yaml", "c.json.gz", "c.yaml.gz"} {
 		t.Run(name, func(t *testing.T) {
 			path, objects := filepath.Join(t.TempDir(), name), whole()
-			check(t, manifest.WriteCapture(path, objects))
+			check(t, manifest.WriteCapture(t.Context(), path, objects))
 			checkSame(t, whole(), objects)
 
 			set := read(t, manifest.ReadCluster, []string{path})
@@ -58,16 +58,16 @@ func TestAFailedCaptureKeepsTheOldFile(t *testing.T) {
 	folder := writeFiles(t, map[string]string{"c.json": "old"})
 	path := filepath.Join(folder, "c.json")
 	unwritable := &nodegroup.NodeGroup{Spec: nodegroup.Spec{Cost: new(math.NaN())}}
-	checkMentions(t, manifest.WriteCapture(path, []runtime.Object{&v1.Node{}, unwritable}), path, "NaN")
+	checkMentions(t, manifest.WriteCapture(t.Context(), path, []runtime.Object{&v1.Node{}, unwritable}), path, "NaN")
 	checkSame(t, "old", readFile(path))
 	checkSame(t, 1, len(must(os.ReadDir(folder))))
-	checkMentions(t, manifest.WriteCapture(folder, nil), "not a regular file")
+	checkMentions(t, manifest.WriteCapture(t.Context(), folder, nil), "not a regular file")
 }
 
 func TestAnEmptyCapture(t *testing.T) {
 	for _, name := range []string{"c.json", "c.yaml"} {
 		path := filepath.Join(t.TempDir(), name)
-		check(t, manifest.WriteCapture(path, nil))
+		check(t, manifest.WriteCapture(t.Context(), path, nil))
 		checkSame(t, 0, len(read(t, manifest.ReadCluster, []string{path}).Objects))
 	}
 }

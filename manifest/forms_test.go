@@ -213,7 +213,7 @@ func FuzzRead(f *testing.F) {
 		}
 		// What can be read can be captured, and is then read the same.
 		path := filepath.Join(t.TempDir(), "capture.json")
-		check(t, manifest.WriteCapture(path, set.Objects))
+		check(t, manifest.WriteCapture(t.Context(), path, set.Objects))
 		checkSame(t, len(set.Objects), len(read(t, manifest.ReadCluster, []string{path}).Objects))
 	})
 }

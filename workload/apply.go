@@ -32,7 +32,7 @@ type Result struct {
 	// Refused are the new pods that would never reach the scheduler.
 	Refused []Refusal
 	// DaemonPods are those that the cluster's other DaemonSets make for the new
-	// nodes. They are not in the snapshot either.
+	// nodes. They are not in the snapshot either, and are dated to queue first.
 	DaemonPods []*v1.Pod
 	// Removed are the pods that a smaller size or a changed template took out of
 	// the snapshot.

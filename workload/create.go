@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kube-whatif/whatif/internal/store"
 	"github.com/kube-whatif/whatif/snapshot"
@@ -104,6 +105,8 @@ func (a *applier) startDaemons(ctx context.Context) error {
 			if err := a.snap.Put(made.Objects...); err != nil {
 				return err
 			}
+			// A node gets these as it joins, before it is ready for other pods.
+			made.Pod.CreationTimestamp = metav1.Unix(1, 0)
 			a.result.DaemonPods = append(a.result.DaemonPods, made.Pod)
 		}
 	}

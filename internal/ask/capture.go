@@ -24,5 +24,5 @@ func Capture(ctx context.Context, in Inputs, path string) (int, error) {
 	}
 	objects := slices.Concat(cluster.Objects, convert(cluster.Groups, func(g *nodegroup.NodeGroup) runtime.Object { return g }))
 	in.Progress("writing objects", len(objects), 0)
-	return len(objects), manifest.WriteCapture(path, objects)
+	return len(objects), manifest.WriteCapture(ctx, path, objects)
 }

@@ -47,14 +47,9 @@ func (s *Session) apply(ctx context.Context, objects []runtime.Object) (*workloa
 	return result, s.enqueue(result.DaemonPods)
 }
 
-// enqueue adds DaemonSet pods as the oldest pending ones, because a node gets
-// them as it joins, before it is ready for others.
+// enqueue adds pods as pending ones, which compete for room and are not counted.
 func (s *Session) enqueue(pods []*v1.Pod) error {
-	return s.snap.Add(convert(pods, func(pod *v1.Pod) runtime.Object {
-		pod = new(*pod)
-		pod.CreationTimestamp.Reset()
-		return pod
-	})...)
+	return s.snap.Add(convert(pods, func(pod *v1.Pod) runtime.Object { return pod })...)
 }
 
 func (s *Session) count(demand *workload.Result, placements []simulator.Placement) report.Fit {
