@@ -139,12 +139,12 @@ func (d *deviceAnnotator) details(ctx context.Context, node *v1.Node) (details [
 	// the others matter: they compete, or have further conditions.
 	var met []string
 	for _, request := range d.requests {
-		stock := d.stockAt(ctx, request, node)
-		if stock.free < max(request.count, 1) || request.count == 0 && len(stock.holders)+len(stock.taints) > 0 {
+		switch stock := d.stockAt(ctx, request, node); {
+		case stock.free < max(request.count, 1) || request.count == 0 && len(stock.holders)+len(stock.taints) > 0:
 			details = append(details, request.describe(stock))
-		} else if request.constrained || len(d.requests) == 1 {
+		case request.constrained || len(d.requests) == 1:
 			met = append(met, request.describe(stock)+", but constraints, capacity or shared counters rule them out")
-		} else {
+		default:
 			met = append(met, request.describe(stock))
 		}
 	}
