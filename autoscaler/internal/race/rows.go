@@ -39,7 +39,7 @@ func engineRows(on clusters) []row {
 	return []row{
 		versus("place-gpu", 10, on.gpu, place(gpuPods(on.gpu.Nodes/5, 1))),
 		versus("place-constrained", 50, on.usual, place(apps(25, spread, antiAffine))),
-		versus("place-plain", 20, on.usual, place(apps(100, plain))),
+		versus("place-plain", 20, on.usual, place(apps(50, plain))),
 		versus("fork-add-place-revert", 5, on.usual, tryNewNodes),
 		versus("load", 2, on.usual, loadAndAsk),
 		versus("sync", 10, on.usual, resync),
