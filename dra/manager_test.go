@@ -125,3 +125,13 @@ func TestConsumedCapacityIsGivenBack(t *testing.T) {
 		tu.Must(t, snap.Sync())
 	}
 }
+
+func TestRuleWithNoSelectorTaintsNothingAndAnEmptyOneEverything(t *testing.T) {
+	for want, selector := range []*resourcev1.DeviceTaintSelector{nil, {}} {
+		rule := tu.DeviceTaintRule("rule", "")
+		rule.Spec.DeviceSelector = selector
+		if got := tu.Snapshot(t, tu.Devices("a", 1), rule).DRA().View("a").Slices[0].Spec.Devices[0].Taints; len(got) != want {
+			t.Errorf("selector %v gives the taints %v, want %d", selector, got, want)
+		}
+	}
+}

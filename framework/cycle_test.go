@@ -118,3 +118,15 @@ func TestClaimTakesNoMoreThanItsLimitOfConsumers(t *testing.T) {
 	tu.WantScheduled(t, sim, tu.Pod("last", tu.Claims("gpu")))
 	tu.WantUnschedulable(t, sim, tu.Pod("excess", tu.Claims("gpu")), "DynamicResources")
 }
+
+func TestReasonsAreCountedByNode(t *testing.T) {
+	sim := tu.Simulator(t, tu.Node("a", tu.Allocatable("cpu=1")), tu.Node("b", tu.Allocatable("memory=1Gi")), tu.Node("c", tu.Allocatable("memory=1Gi")))
+	got := tu.WantUnschedulable(t, sim, tu.Pod("p", tu.Requests("cpu=2,memory=2Gi")), "NodeResourcesFit").Rejection.Reasons
+	want := []framework.Reason{
+		{Plugin: "NodeResourcesFit", Message: "Insufficient memory", Nodes: 2},
+		{Plugin: "NodeResourcesFit", Message: "Insufficient cpu", Nodes: 1},
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("reasons = %v, want %v", got, want)
+	}
+}

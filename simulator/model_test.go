@@ -165,6 +165,9 @@ func (f *fuse) Done() <-chan struct{} {
 
 func TestCancellationAtAnyPointLeavesNoTrace(t *testing.T) {
 	objects := tu.Cluster{Nodes: 6, PodsPerNode: 3, GPUsPerNode: 1}.Objects()
+	for _, node := range []string{"node-00000", "node-00001", "node-00002", "node-00003"} {
+		objects = append(objects, tu.Pod(node, tu.Labels("app=apart"), tu.On(node)))
+	}
 	want, err := fitMixedLoad(t.Context(), tu.Simulator(t, objects...))
 	tu.Must(t, err)
 	for patience := 0; ; patience += 3 {

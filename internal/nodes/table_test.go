@@ -164,6 +164,7 @@ func TestWriteLeavesEarlierInfosAlone(t *testing.T) {
 		t.Errorf("the clone wrote pod %s into the original's list", got.Name)
 	}
 	table.RemovePod(pods[0])
+	table.RemovePod(pods[1])
 	if len(held.Pods) != 3 || held.Pods[0].GetPod() != pods[0] || held.Requested.MilliCPU != 3000 ||
 		held.Requested.ScalarResources["example.com/gpu"] != 3 || held.PVCRefCounts["default/data"] != 3 {
 		t.Errorf("an Info changed under its holder: %v", held)
@@ -183,5 +184,18 @@ func TestCloneHasItsOwnIndexes(t *testing.T) {
 	clone.AddPod(tu.Pod("db", tu.On("n0"), tu.Mounts("data"), tu.AntiAffinity(v1.LabelHostname, "app=web")))
 	if got, want := read(clone), "1 true true true 1"; got != want || read(table) != before {
 		t.Errorf("the clone reads %q and the original %q, want %q and %q", got, read(table), want, before)
+	}
+}
+
+func TestRollbackForgetsPodsOnMissingNodesAndTheirClaims(t *testing.T) {
+	s, table := newTable(1)
+	mark := s.Mark()
+	table.AddPod(tu.Pod("stray", tu.On("later")))
+	table.AddPod(tu.Pod("db", tu.On("n0"), tu.Mounts("data")))
+	mounted := table.Mounts("default/data")
+	s.Rollback(mark)
+	table.SetNode(tu.Node("later"))
+	if !mounted || table.Mounts("default/data") || len(table.Get("later").Pods) != 0 {
+		t.Error("a pod outlived the rollback")
 	}
 }
