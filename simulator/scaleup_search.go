@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/kube-whatif/whatif/framework"
 )
 
 // Effort is counted in first-fit placements rather than time, so that a plan is
@@ -25,70 +23,6 @@ func (p *planner) replayEffort(b basket) int {
 		perPod += min(p.existing+b.nodes(), 1000) / 100
 	}
 	return perPod*len(p.queue.pods) + 2*b.nodes()
-}
-
-// A bound tells from sums alone how many pods a basket could hold at most.
-type bound struct {
-	*planner
-	hopeful  int         // pods that have a node, or suit a supply
-	room     amounts     // on the existing nodes
-	smallest [][]float64 // by resource: the sum of the n+1 smallest requests
-	settled  map[*demand]bool
-}
-
-func (p *planner) newBound(o *outcome) *bound {
-	b := &bound{planner: p, room: make(amounts, 4+len(p.scalars)), settled: map[*demand]bool{}}
-	for _, node := range p.nodes.Infos() {
-		b.room.add(p.roomOn(node), 1)
-	}
-	b.smallest, b.hopeful = make([][]float64, len(b.room)), o.placed
-	for _, d := range p.demands {
-		suits := slices.Contains(d.suits, true)
-		for _, i := range d.pods {
-			fits := o.placements[i].Fits()
-			if !fits && !suits {
-				continue
-			}
-			if !fits {
-				b.hopeful++
-			} else if slot, ok := p.nodes.Slot(o.placements[i].Node); ok && slot < p.existing {
-				b.settled[d] = true
-			}
-			for r, amount := range d.request {
-				b.smallest[r] = append(b.smallest[r], amount)
-			}
-		}
-	}
-	for _, sums := range b.smallest {
-		slices.Sort(sums)
-		for i := 1; i < len(sums); i++ {
-			sums[i] += sums[i-1]
-		}
-	}
-	return b
-}
-
-func (b *bound) mayPlace(basket basket) int {
-	room := slices.Clone(b.room)
-	for g, n := range basket {
-		room.add(b.supplies[g].room, float64(n))
-	}
-	tooBig := 0
-	for r, sums := range b.smallest {
-		fitting, _ := slices.BinarySearch(sums, room[r]+0.5) // amounts are whole
-		tooBig = max(tooBig, len(sums)-fitting)
-	}
-	homeless := 0
-	for _, d := range b.demands {
-		housed := b.settled[d] || !slices.Contains(d.suits, true)
-		for g, n := range basket {
-			housed = housed || n > 0 && d.suits[g]
-		}
-		if !housed {
-			homeless += len(d.pods)
-		}
-	}
-	return b.hopeful - max(tooBig, homeless)
 }
 
 // trim drops the nodes that the pods can do without: first the empty ones, then
@@ -210,97 +144,4 @@ func (p *planner) baskets(best *outcome, bound *bound) (all []basket) {
 		return cmp.Or(cmp.Compare(p.costOf(a), p.costOf(b)), cmp.Compare(a.nodes(), b.nodes()))
 	})
 	return all
-}
-
-// An arranger looks, by backtracking, for a way to fit pods on given nodes.
-type arranger struct {
-	*planner
-	pods       []int
-	demands    []*demand // of each pod
-	placements []Placement
-	load       map[string]int    // pods on each new node
-	twin       map[string]string // each new node's predecessor in its supply
-	effort     int
-}
-
-// arrange returns placements on a basket's nodes that leave at most spare pods
-// out, or nil if it finds none.
-func (p *planner) arrange(ctx context.Context, b basket, spare int) ([]Placement, error) {
-	fork := p.snapshot.Fork()
-	defer fork.Revert()
-	if err := p.stock(ctx, b); err != nil {
-		return nil, err
-	}
-	a := &arranger{
-		planner: p, placements: make([]Placement, p.queue.counted),
-		load: map[string]int{}, twin: map[string]string{}, effort: maxArrangeEffort,
-	}
-	for g, n := range b {
-		for i := 1; i < n; i++ {
-			a.twin[p.supplies[g].stamped[i].node.Name] = p.supplies[g].stamped[i-1].node.Name
-		}
-	}
-	for _, d := range p.demands {
-		for _, i := range d.pods {
-			a.pods, a.demands = append(a.pods, i), append(a.demands, d)
-		}
-	}
-	found, err := a.place(ctx, 0, 0, spare)
-	p.effort -= maxArrangeEffort - a.effort + 2*b.nodes()
-	if !found {
-		return nil, err
-	}
-	return a.placements, nil
-}
-
-// place arranges the pods from the nth on, the nth in no slot before from.
-func (a *arranger) place(ctx context.Context, n, from, spare int) (found bool, err error) {
-	if n == len(a.pods) {
-		return true, nil
-	}
-	d := a.demands[n]
-	for slot := from; a.effort > 0 && slot < a.nodes.Len(); slot++ {
-		if slot, found, err = a.placeFrom(ctx, n, slot, spare); found || err != nil {
-			return found, err
-		}
-	}
-	a.placements[a.pods[n]] = Placement{}
-	if slices.Contains(d.suits, true) {
-		spare-- // a pod that suits no supply was not counted on
-	}
-	if spare < 0 || a.effort <= 0 {
-		return false, nil
-	}
-	return a.place(ctx, n+1, 0, spare)
-}
-
-// placeFrom puts the nth pod in the first slot from from on that takes it, and
-// goes on to the rest. It returns that slot.
-func (a *arranger) placeFrom(ctx context.Context, n, from, spare int) (slot int, found bool, err error) {
-	a.effort--
-	fork := a.snapshot.Fork()
-	defer fork.Revert()
-	// Empty nodes of one supply are interchangeable, so only the first is tried.
-	_, placement, err := a.try(ctx, a.queue.pods[a.pods[n]], framework.Search{
-		FirstFit: true, InOrder: true, From: from,
-		Accept: func(node *framework.NodeInfo) bool {
-			twin, has := a.twin[node.Node().Name]
-			return !has || a.load[twin] > 0
-		},
-	})
-	if !placement.Fits() {
-		return a.nodes.Len(), false, err
-	}
-	a.placements[a.pods[n]] = placement
-	a.load[placement.Node]++
-	defer func() { a.load[placement.Node]-- }()
-
-	// So are pods of one demand, so they take their slots in order.
-	slot, _ = a.nodes.Slot(placement.Node)
-	next := 0
-	if n+1 < len(a.pods) && a.demands[n+1] == a.demands[n] && !a.demands[n].relational {
-		next = slot
-	}
-	found, err = a.place(ctx, n+1, next, spare)
-	return slot, found, err
 }
