@@ -95,7 +95,7 @@ func visitFile(f *file, visit visitor) error {
 	if err != nil {
 		return err
 	}
-	defer r.Close() //nolint:errcheck // only read
+	defer r.Close()
 	return visitStream(f, r, visit)
 }
 

@@ -61,7 +61,7 @@ func Apply(ctx context.Context, snap *snapshot.Snapshot, objects ...runtime.Obje
 		return nil, err
 	}
 	fork := snap.Fork()
-	defer fork.Revert() //nolint:errcheck // no inner fork is ever open
+	defer fork.Revert()
 
 	a := &applier{Factory: NewFactory(snap), names: sets.New[store.Key](), rolled: sets.New[Ref](), supplied: sets.New[string]()}
 	// Admission must see the new classes and quotas, and the room that old pods free.
