@@ -23,6 +23,7 @@ var namespaceKind = store.KindFor[*v1.Namespace]()
 type affinity struct {
 	f            *Framework
 	plugin       *interpodaffinity.InterPodAffinity
+	index        int // of the plugin
 	lister       *excerptLister
 	classes      memo.Cache[affinityClass]
 	namespacesAt uint64
@@ -48,7 +49,7 @@ func newAffinity(f *Framework, h *handle) *affinity {
 
 func (a *affinity) attach(pl *plugin) {
 	if a.lister != nil {
-		a.plugin = pl.instance.(*interpodaffinity.InterPodAffinity)
+		a.plugin, a.index = pl.instance.(*interpodaffinity.InterPodAffinity), pl.index
 		pl.preFilter, pl.preScore = a.preFilter, a.preScore
 	}
 }
@@ -74,9 +75,12 @@ func (a *affinity) mayBeRepelled(pod *v1.Pod) bool {
 }
 
 func (a *affinity) preFilter(c *Cycle) (*fwk.PreFilterResult, *fwk.Status) {
-	if !hasPodAffinity(c.pod) && !a.mayBeRepelled(c.pod) || c.shape == nil {
-		_, status := a.sum(c.ctx, c.state, c.pod, a.requiredTerms(c.pod))
-		return nil, status
+	if c.shape == nil {
+		return a.afresh(c)
+	}
+	if !hasPodAffinity(c.pod) && !a.mayBeRepelled(c.pod) {
+		// It would be shown no term and no pod, so it says what it said before.
+		return c.shape.preFilter[a.index].do(c, a.afresh)
 	}
 	terms := a.requiredTerms(c.pod)
 	class := a.classOf(c, terms)
@@ -88,6 +92,11 @@ func (a *affinity) preFilter(c *Cycle) (*fwk.PreFilterResult, *fwk.Status) {
 	}
 	c.state.replay(class.state.entries)
 	return nil, class.status
+}
+
+func (a *affinity) afresh(c *Cycle) (*fwk.PreFilterResult, *fwk.Status) {
+	_, status := a.sum(c.ctx, c.state, c.pod, a.requiredTerms(c.pod))
+	return nil, status
 }
 
 // sum runs PreFilter on the pods that can matter, and returns their number.
