@@ -66,7 +66,9 @@ profiles:
 }
 
 func TestAnotherSchedulersNominationHoldsNoRoom(t *testing.T) {
-	waiting := func(name string) *v1.Pod { return tu.Pod("waiting", tu.NominatedTo("a"), tu.Requests("cpu=4"), scheduler(name)) }
+	waiting := func(name string) *v1.Pod {
+		return tu.Pod("waiting", tu.NominatedTo("a"), tu.Requests("cpu=4"), scheduler(name))
+	}
 	pod := tu.Pod("p", tu.Requests("cpu=1"))
 	wantFeasible(t, tu.Simulator(t, tu.Node("a"), waiting(v1.DefaultSchedulerName)), pod)
 	wantFeasible(t, tu.Simulator(t, tu.Node("a"), waiting("volcano")), pod, "a")

@@ -101,9 +101,8 @@ func (s *spread) preFilter(c *Cycle) (*fwk.PreFilterResult, *fwk.Status) {
 	constraints := filterState.constraints()
 	domains := s.censusOf(ctx, c.pod, constraints)
 	tally := s.tallyOf(ctx, c.pod, constraints)
-	for i, constraint := range constraints {
-		counts := tally.counts[i]
-		filterState.set(i, padded(counts, domains[i], constraint.minDomains), tally.twoSmallest(i, domains[i]))
+	for i, counts := range tally.counts {
+		filterState.set(i, counts, tally.twoSmallest(i, domains[i]))
 	}
 	return nil, nil
 }

@@ -25,7 +25,6 @@ type constraint struct {
 	topologyKey                  string
 	selector                     labels.Selector
 	selectorText                 string
-	minDomains                   int
 	affinityPolicy, taintsPolicy v1.NodeInclusionPolicy
 }
 
@@ -43,7 +42,6 @@ func (s spreadState) constraints() []constraint {
 			topologyKey:    field("TopologyKey").String(),
 			selector:       selector,
 			selectorText:   selector.String(),
-			minDomains:     int(field("MinDomains").Int()),
 			affinityPolicy: field("NodeAffinityPolicy").Interface().(v1.NodeInclusionPolicy),
 			taintsPolicy:   field("NodeTaintsPolicy").Interface().(v1.NodeInclusionPolicy),
 		}

@@ -2,7 +2,6 @@ package framework
 
 import (
 	"context"
-	"maps"
 	"math"
 	"slices"
 
@@ -122,7 +121,9 @@ func (s *spread) censusOf(ctx context.Context, pod *v1.Pod, constraints []constr
 	return c.domains
 }
 
-// A spreadTally is the number of matching pods in each domain that has any.
+// A spreadTally is the number of matching pods in each domain that has any. The
+// plugin reads a missing domain as zero. It also counts the domains against
+// minDomains, but if leaving one out makes them too few, the minimum is zero anyway.
 type spreadTally struct {
 	follower
 	counts sums
@@ -198,19 +199,4 @@ func (t *spreadTally) twoSmallest(constraint int, domains map[string]int) [2]dom
 		t.floors[constraint] = smallest[0].count
 	}
 	return smallest
-}
-
-// padded returns counts with enough empty domains for the plugin, which reads a
-// missing domain as zero, but compares the number of domains with minDomains.
-func padded(counts, domains map[string]int, minDomains int) map[string]int {
-	if len(counts) >= minDomains {
-		return counts
-	}
-	counts = maps.Clone(counts)
-	for domain := range domains {
-		if counts[domain] += 0; len(counts) == minDomains {
-			break
-		}
-	}
-	return counts
 }

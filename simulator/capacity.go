@@ -2,7 +2,9 @@ package simulator
 
 import (
 	"context"
+	"fmt"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kube-whatif/whatif/framework"
@@ -48,7 +50,8 @@ func (s *Simulator) headroom(ctx context.Context, object runtime.Object, progres
 		return Headroom{}, err
 	}
 	h, factory := Headroom{Workload: object}, workload.NewFactory(s.snapshot)
-	for ; ; h.Replicas++ {
+	var last *v1.Pod
+	for h.Stop == nil {
 		replica, err := factory.OneMore(object, h.Replicas)
 		if err != nil {
 			return Headroom{}, err
@@ -57,11 +60,22 @@ func (s *Simulator) headroom(ctx context.Context, object runtime.Object, progres
 			return Headroom{}, err
 		}
 		if h.Stop != nil {
-			h.Changes = fork.Changes()
-			return h, nil
+			break
 		}
-		progress.report("adding replicas", h.Replicas+1, 0)
+		if last, h.Replicas = replica.Pod, h.Replicas+1; h.Replicas == workload.MaxPods {
+			h.Stop = &Rejection{Message: fmt.Sprintf("counting stops at %d replicas", workload.MaxPods)}
+		}
+		progress.report("adding replicas", h.Replicas, 0)
 	}
+	if last != nil && snapshot.PodGroupOf(last) != "" {
+		// Too few members of a gang are as good as none.
+		status, err := s.framework.GroupFeasible(ctx, s.groupOf(last), last, nil)
+		if status != nil || err != nil {
+			return Headroom{Workload: object, Stop: h.Stop}, err
+		}
+	}
+	h.Changes = fork.Changes()
+	return h, nil
 }
 
 // addReplica places a pod with what it needs, or says why it cannot.
@@ -74,8 +88,15 @@ func (s *Simulator) addReplica(ctx context.Context, replica workload.Made) (*Rej
 	if err := s.snapshot.Put(replica.Objects...); err != nil {
 		return nil, err
 	}
-	o := placeOptions{search: framework.Search{FirstFit: true}, noPreemption: true}
-	placement, err := s.schedule(ctx, replica.Pod, &o, true)
+	pod, o := replica.Pod, placeOptions{search: framework.Search{FirstFit: true}, noPreemption: true}
+	if snapshot.PodGroupOf(pod) != "" {
+		if err := s.supportsGroupOf(pod); err != nil {
+			return nil, err
+		}
+		// The queue would hold a member until enough others exist.
+		o.skipQueue = s.groupOf(pod) != nil && len(pod.Spec.SchedulingGates) == 0
+	}
+	placement, err := s.schedule(ctx, pod, &o, true)
 	if err != nil || !placement.Fits() {
 		return placement.Rejection, err
 	}

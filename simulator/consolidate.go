@@ -227,7 +227,7 @@ func (c *consolidator) confirm(ctx context.Context) (*Consolidation, error) {
 			return nil, err
 		}
 		for _, e := range candidate.evictions {
-			e.Move = Move{Pod: e.Pod}
+			e.Move, e.held = Move{Pod: e.Pod}, false
 			evictions = append(evictions, e)
 		}
 	}
@@ -235,9 +235,14 @@ func (c *consolidator) confirm(ctx context.Context) (*Consolidation, error) {
 	if err := c.moveInWaves(ctx, evictions, false, &o); err != nil {
 		return nil, err
 	}
+	// A pod that is only held up may move once the culprit's node stays.
+	blocks := func(e *eviction) bool { return e.Blocked != nil && !e.held }
+	if !slices.ContainsFunc(evictions, blocks) {
+		blocks = func(e *eviction) bool { return e.Blocked != nil }
+	}
 	before := len(c.chosen)
 	c.chosen = slices.DeleteFunc(c.chosen, func(candidate candidate) bool {
-		i := slices.IndexFunc(candidate.evictions, func(e *eviction) bool { return e.Blocked != nil })
+		i := slices.IndexFunc(candidate.evictions, blocks)
 		if i >= 0 {
 			c.kept[candidate.node.Name] = cannotMove(candidate.evictions[i].Pod, candidate.evictions[i].Blocked.Message)
 		}

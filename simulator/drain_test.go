@@ -8,11 +8,15 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
+	featuregatetesting "k8s.io/component-base/featuregate/testing"
+	"k8s.io/kubernetes/pkg/features"
 
 	"github.com/kube-whatif/whatif/simulator"
 	"github.com/kube-whatif/whatif/snapshot"
@@ -231,4 +235,41 @@ func TestCapacity(t *testing.T) {
 	}
 	tu.Must(t, sim.Snapshot().Apply(all[0].Changes))
 	tu.WantUnschedulable(t, sim, tu.Pod("one-more", tu.Requests("cpu=1")), "NodeResourcesFit")
+}
+
+func TestCapacityAfterItsOwnPlan(t *testing.T) {
+	sim, set := tu.Simulator(t), tu.ReplicaSet("web", 1, tu.Requests("cpu=1"))
+	for _, node := range []string{"a", "b"} {
+		tu.Must(t, sim.Snapshot().Add(cpuNode(node, 4)))
+		all, err := sim.Capacity(t.Context(), list(set), simulator.CapacityOptions{})
+		tu.Must(t, err)
+		if tu.Must(t, sim.Snapshot().Apply(all[0].Changes)); all[0].Replicas != 4 {
+			t.Errorf("node %s takes %d replicas, want 4", node, all[0].Replicas)
+		}
+	}
+}
+
+func TestCapacityOfAGang(t *testing.T) {
+	featuregatetesting.SetFeatureGateDuringTest(t, utilfeature.DefaultFeatureGate, features.GenericWorkload, true)
+	for minCount, want := range map[int32]int{3: 4, 5: 0} {
+		sim := tu.Simulator(t, cpuNode("a", 4), tu.Gang("gang", minCount))
+		all, err := sim.Capacity(t.Context(), list(tu.Pod("train", tu.Requests("cpu=1"), tu.MemberOf("gang"))), simulator.CapacityOptions{})
+		tu.Must(t, err)
+		if all[0].Replicas != want {
+			t.Errorf("minCount %d: %d replicas (%s), want %d", minCount, all[0].Replicas, all[0].Stop.Message, want)
+		}
+	}
+}
+
+func TestConsolidateKeepsOnlyTheCulpritsNode(t *testing.T) {
+	gated := running("gated", "a", tu.Labels("tier=web"))
+	gated[0].(*appsv1.ReplicaSet).Spec.Template.Spec.SchedulingGates = []v1.PodSchedulingGate{{Name: "wait"}}
+	sim := tu.Simulator(t, slices.Concat(gated, running("web", "b", tu.Labels("tier=web")), list(
+		tu.Node("a"), tu.Node("b"), tu.Node("c"), tu.Pod("anchor", tu.On("c")), tu.Budget("web", "tier=web", 1),
+	))...)
+	plan, err := sim.Consolidate(t.Context(), simulator.ConsolidateOptions{})
+	tu.Must(t, err)
+	if !slices.Equal(plan.Removable, []string{"b"}) {
+		t.Errorf("removable = %v, want b; kept %v", plan.Removable, plan.Kept)
+	}
 }

@@ -29,6 +29,7 @@ type eviction struct {
 	budget      *budget
 	replacement workload.Made
 	hint        string // a node to try first
+	held        bool   // by its budget, behind a pod that found no node
 }
 
 func (e *eviction) block(why string) {
@@ -106,7 +107,7 @@ func (m *mover) elsewhere(search framework.Search, pods ...*v1.Pod) framework.Se
 func (m *mover) moveInWaves(ctx context.Context, evictions []*eviction, lost bool, o *placeOptions) (err error) {
 	waiting := slices.DeleteFunc(slices.Clone(evictions), func(e *eviction) bool { return e.Blocked != nil })
 	var homeless []*eviction
-	drawn := map[*budget]int{}
+	drawn, options := map[*budget]int{}, *o
 	for progress := true; progress; {
 		var held []*eviction
 		for _, e := range waiting {
@@ -130,9 +131,10 @@ func (m *mover) moveInWaves(ctx context.Context, evictions []*eviction, lost boo
 				return err
 			}
 		}
-		if err := m.rehouse(ctx, homeless, o); err != nil {
+		if err := m.rehouse(ctx, homeless, &options); err != nil {
 			return err
 		}
+		options.ignorePending = true // they have had their turn, and no wave frees room
 		homeless = slices.DeleteFunc(homeless, func(e *eviction) bool {
 			if e.Node != "" {
 				drawn[e.budget]--
@@ -141,6 +143,7 @@ func (m *mover) moveInWaves(ctx context.Context, evictions []*eviction, lost boo
 		})
 	}
 	for _, e := range waiting {
+		e.held = true
 		e.block(e.budget.refusal() + " while an earlier pod has no replacement running")
 	}
 	return nil
@@ -152,7 +155,7 @@ func (m *mover) rehouse(ctx context.Context, evictions []*eviction, o *placeOpti
 	for i, e := range evictions {
 		pods[i] = e.replacement.Pod
 	}
-	all, err := m.withPending(pods, false)
+	all, err := m.withPending(pods, o.ignorePending)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ type placeOptions struct {
 	noPreemption  bool
 	ignorePending bool
 	noReasons     bool
+	skipQueue     bool // no PreEnqueue
 	progress      Progress
 }
 

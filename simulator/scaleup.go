@@ -74,9 +74,9 @@ func (s *Simulator) ScaleUp(ctx context.Context, pods []*v1.Pod, groups []*nodeg
 		return nil, err
 	}
 	best, err := p.plan(ctx)
-	// Nodes were sized for gangs that cannot start. Plan again without the last
+	// Nodes were sized for gangs that cannot start. Plan again without some
 	// of them, which may leave enough for the others.
-	for err == nil && p.dropGang(best) {
+	for err == nil && p.dropGangs(best) {
 		best, err = p.plan(ctx)
 	}
 	if err != nil {

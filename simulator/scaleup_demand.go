@@ -35,6 +35,8 @@ type demand struct {
 	entry float64 // the cost of the cheapest node that suits
 	price float64 // the least that a pod's share of a node costs
 	rare  bool    // every supply that suits has a limit
+	// oversized pods are refused by every supply, and are larger than its nodes.
+	oversized bool
 }
 
 // amounts are pods, CPU, memory and storage, then the planner's scalars.
@@ -214,6 +216,7 @@ func (p *planner) appraiseDemand(ctx context.Context, d *demand) error {
 	}
 	if !slices.Contains(d.suits, true) {
 		d.price = negligible
+		d.oversized = !slices.ContainsFunc(p.supplies, func(s *supply) bool { return d.request.within(s.room) })
 	}
 	return nil
 }

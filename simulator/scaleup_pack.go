@@ -68,10 +68,15 @@ func (k *packer) take(ctx context.Context, d *demand, search framework.Search) (
 // useRoom places a demand's pods on the nodes that there are, until one fails.
 func (k *packer) useRoom(ctx context.Context, d *demand) error {
 	for d.next < len(d.pods) && d.from < k.nodes.Len() {
-		ok, err := k.take(ctx, d, framework.Search{FirstFit: true, InOrder: true, From: d.from})
+		search, nominated := framework.Search{FirstFit: true, InOrder: true, From: d.from}, k.head(d).Status.NominatedNodeName != ""
+		if nominated {
+			search.From = 0
+		}
+		ok, err := k.take(ctx, d, search)
 		switch {
 		case err != nil:
 			return err
+		case ok && nominated: // where it went says nothing of the nodes before
 		case ok:
 			d.from, _ = k.nodes.Slot(k.placements[d.pods[d.next-1]].Node)
 		case d.relational && d.from > 0:
@@ -103,13 +108,17 @@ func (k *packer) serve(ctx context.Context, d *demand) error {
 			return err
 		}
 		for ; !bought && d.next < len(d.pods) && (k.head(d) == first || k.framework.Equivalent(k.head(d), first)); d.next++ {
-			stuck = append(stuck, d.pods[d.next])
+			// The fault may be its own, such as a missing claim, so the next starts over.
+			stuck, d.from = append(stuck, d.pods[d.next]), 0
 		}
 	}
 }
 
 // buyFor buys a node for a demand's next pod.
 func (k *packer) buyFor(ctx context.Context, d *demand) (bought bool, err error) {
+	if d.oversized {
+		return false, nil
+	}
 	// Merits change little between pods of a similar kind, so they are kept.
 	if last := k.measured; last == nil || d.relational || !slices.Equal(d.suits, last.suits) || math.Abs(d.price-last.price) > last.price/10 {
 		k.measured = d

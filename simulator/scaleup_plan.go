@@ -235,21 +235,21 @@ func (p *planner) runWith(ctx context.Context, b basket, proposed []Placement) (
 	return result.Pods, nil
 }
 
-// dropGang takes the last gang that an outcome has no place for out of the
-// demands, and reports whether there was one.
-func (p *planner) dropGang(o *outcome) bool {
+// dropGangs takes the later half of the gangs that an outcome has no place for out
+// of the demands, and reports whether there were any.
+func (p *planner) dropGangs(o *outcome) bool {
 	if !p.gangs || o.basket.nodes() == 0 {
 		return false
 	}
-	for _, u := range slices.Backward(p.queue.units) {
-		if snapshot.PodGroupOf(p.queue.pods[u[0]]) == "" ||
-			slices.ContainsFunc(u, func(i int) bool { return i < len(o.placements) && o.placements[i].Fits() }) {
-			continue
-		}
-		members, before := sets.New(u...), len(p.demands)
-		if p.demands = slices.DeleteFunc(p.demands, func(d *demand) bool { return members.Has(d.pods[0]) }); len(p.demands) < before {
-			return true
-		}
+	demanded := sets.New[int]()
+	for _, d := range p.demands {
+		demanded.Insert(d.pods...)
 	}
-	return false
+	failed := slices.DeleteFunc(slices.Clone(p.queue.units), func(u unit) bool {
+		return snapshot.PodGroupOf(p.queue.pods[u[0]]) == "" || !demanded.HasAny(u...) ||
+			slices.ContainsFunc(u, func(i int) bool { return i < len(o.placements) && o.placements[i].Fits() })
+	})
+	dropped := sets.New(slices.Concat(failed[len(failed)/2:]...)...)
+	p.demands = slices.DeleteFunc(p.demands, func(d *demand) bool { return dropped.Has(d.pods[0]) })
+	return len(failed) > 0
 }

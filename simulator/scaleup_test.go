@@ -72,6 +72,10 @@ func TestScaleUp(t *testing.T) {
 	deviceClaims := withOwnClaims(trainers, tu.Claims, func(name string) runtime.Object { return tu.DeviceClaim(name, "gpu", 1) })
 	databases := tu.Pods("db", 3)
 	volumeClaims := withOwnClaims(databases, tu.Mounts, func(name string) runtime.Object { return tu.VolumeClaim(name, "local", "1Gi") })
+	nominated := tu.Pods("web", 60, tu.Requests("cpu=1"))
+	tu.NominatedTo("z")(nominated[0])
+	job := tu.Pods("job", 60, tu.OwnedBy(tu.ReplicaSet("job", 60)))
+	tu.Claims("missing")(job[0])
 	gated := tu.Pod("gated")
 	gated.Spec.SchedulingGates = []v1.PodSchedulingGate{{Name: "wait"}}
 
@@ -168,6 +172,17 @@ func TestScaleUp(t *testing.T) {
 			pods:    tu.Pods("web", 1, tu.Requests("cpu=1")),
 			groups:  []*nodegroup.NodeGroup{priced(1, cpuNode("small", 2)), priced(8, cpuNode("large", 16))},
 			want:    map[string]int{"small": 1},
+		},
+		"nor for the siblings of a nominated pod": {
+			cluster: []runtime.Object{cpuNode("a", 59), cpuNode("z", 1)},
+			pods:    nominated,
+			groups:  []*nodegroup.NodeGroup{priced(1, cpuNode("small", 2))},
+		},
+		"nor for those of a pod whose claim is missing": {
+			cluster:  []runtime.Object{tu.Node("a")},
+			pods:     job,
+			groups:   []*nodegroup.NodeGroup{priced(1, cpuNode("small", 2))},
+			unplaced: 1, why: "missing",
 		},
 		"nor for a gated pod": {
 			pods:     []*v1.Pod{gated},

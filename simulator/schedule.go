@@ -86,10 +86,12 @@ func (s *Simulator) schedule(ctx context.Context, pod *v1.Pod, o *placeOptions, 
 	if pod.Spec.NodeName != "" {
 		return s.admit(ctx, pod)
 	}
-	if gate, err := s.framework.PreEnqueue(ctx, snapshot.WithUID(pod)); err != nil {
-		return Placement{}, err
-	} else if gate != nil {
-		return rejected(pod, gate, s.nodes.Len()), nil
+	if !o.skipQueue {
+		if gate, err := s.framework.PreEnqueue(ctx, snapshot.WithUID(pod)); err != nil {
+			return Placement{}, err
+		} else if gate != nil {
+			return rejected(pod, gate, s.nodes.Len()), nil
+		}
 	}
 	cycle, placement, err := s.try(ctx, pod, o.search)
 	if err != nil || placement.Fits() || placement.Rejection != nil {

@@ -10,13 +10,13 @@ import (
 	tu "github.com/kube-whatif/whatif/testutils"
 )
 
-func version(v string) tu.PodOption { return func(pod *v1.Pod) { pod.ResourceVersion = v } }
+func versioned(pod *v1.Pod) { pod.ResourceVersion = "1" }
 
 func TestSyncTouchesOnlyWhatDiffers(t *testing.T) {
 	node := tu.Node("a")
-	snap := tu.Snapshot(t, node, tu.Pod("equal", tu.On("a")), tu.Pod("versioned", version("1")), tu.Pod("edited"), tu.Pod("gone"))
+	snap := tu.Snapshot(t, node, tu.Pod("equal", tu.On("a")), tu.Pod("versioned", versioned), tu.Pod("edited"), tu.Pod("gone"))
 	fork := snap.Fork()
-	next := []runtime.Object{node, tu.Pod("equal", tu.On("a")), tu.Pod("versioned", version("1")), tu.Pod("edited", tu.On("a")), tu.Pod("new")}
+	next := []runtime.Object{node, tu.Pod("equal", tu.On("a")), tu.Pod("versioned", versioned), tu.Pod("edited", tu.On("a")), tu.Pod("new")}
 	tu.Must(t, snap.Sync(next...))
 
 	wantHolds(t, snap, next...)
@@ -31,7 +31,7 @@ func TestSyncTouchesOnlyWhatDiffers(t *testing.T) {
 
 // A simulated placement keeps the pod's resourceVersion.
 func TestSyncUndoesEditsThatKeptTheVersion(t *testing.T) {
-	pending, placed := tu.Pod("p", version("1")), tu.Pod("p", version("1"), tu.On("a"))
+	pending, placed := tu.Pod("p", versioned), tu.Pod("p", versioned, tu.On("a"))
 	for name, edit := range map[string]func(*snapshot.Snapshot) *snapshot.Snapshot{
 		"directly": func(s *snapshot.Snapshot) *snapshot.Snapshot {
 			tu.Must(t, s.Update(placed))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -17,6 +18,7 @@ import (
 type growth struct {
 	blueprint *blueprint
 	first     int              // the index of the first extra replica
+	taken     int              // names that earlier extra replicas have
 	needs     []runtime.Object // controllers and groups that the snapshot may lack
 }
 
@@ -36,6 +38,7 @@ func (f *Factory) OneMore(workload runtime.Object, i int) (Made, error) {
 		if g, err = f.newGrowth(workload); err != nil {
 			return Made{}, &ObjectError{workload, err}
 		}
+		f.skipTakenNames(g)
 		f.growing[workload] = g
 	}
 	b := g.blueprint
@@ -52,7 +55,7 @@ func (f *Factory) OneMore(workload runtime.Object, i int) (Made, error) {
 
 	r := b.numbered(g.first + i)
 	if _, ok := b.controller.(*appsv1.StatefulSet); !ok {
-		r.name = b.pod.GenerateName + "extra-" + strconv.Itoa(i)
+		r.name = g.name(g.taken + i)
 	}
 	made := f.stamp(b, r, quota)
 	ns.charged = made.Pod
@@ -62,6 +65,21 @@ func (f *Factory) OneMore(workload runtime.Object, i int) (Made, error) {
 		}
 	}
 	return made, nil
+}
+
+func (g *growth) name(n int) string { return g.blueprint.pod.GenerateName + "extra-" + strconv.Itoa(n) }
+
+// skipTakenNames is for a snapshot to which earlier extra replicas were added.
+func (f *Factory) skipTakenNames(g *growth) {
+	pod := g.blueprint.pod
+	if _, found := snapshot.Get[*v1.Pod](f.snap, pod.Namespace, g.name(0)); !found {
+		return
+	}
+	for _, other := range snapshot.ListIn[*v1.Pod](f.snap, pod.Namespace) {
+		if n, err := strconv.Atoi(strings.TrimPrefix(other.Name, pod.GenerateName+"extra-")); err == nil {
+			g.taken = max(g.taken, n+1)
+		}
+	}
 }
 
 func (f *Factory) newGrowth(given runtime.Object) (*growth, error) {

@@ -196,7 +196,6 @@ func (t *Table) apply(slot int, event Event) {
 	case event.New == nil:
 		t.move(slot, t.infos[last])
 		t.slots.Delete(event.Old.Node().Name)
-		t.put(last, event.Old) // stamps the page that shrinks
 		t.resize(last)
 	default:
 		t.put(slot, event.New)

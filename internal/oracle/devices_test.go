@@ -19,8 +19,8 @@ var deviceFeatures = []func(*world, *v1.Pod){
 }
 
 func setClaim(pod *v1.Pod, claim v1.PodResourceClaim) {
-	others := slices.DeleteFunc(pod.Spec.ResourceClaims, func(c v1.PodResourceClaim) bool { return c.Name == claim.Name })
-	pod.Spec.ResourceClaims = append(others, claim)
+	pod.Spec.ResourceClaims = slices.DeleteFunc(pod.Spec.ResourceClaims, func(c v1.PodResourceClaim) bool { return c.Name == claim.Name })
+	pod.Spec.ResourceClaims = append(pod.Spec.ResourceClaims, claim)
 }
 
 // claimFromTemplate names the template by its index in the world's requests.

@@ -162,7 +162,8 @@ func spread(w *world, pod *v1.Pod) {
 	if c.LabelSelector != nil && w.oneIn(5) {
 		c.MatchLabelKeys = []string{pick(w, "tier", "index")}
 	}
-	pod.Spec.TopologySpreadConstraints = append(constraints[:min(len(constraints), 1)], c)
+	constraints = append(constraints[:min(len(constraints), 1)], c)
+	pod.Spec.TopologySpreadConstraints = constraints
 }
 
 func podAffinity(w *world, pod *v1.Pod) {

@@ -23,8 +23,8 @@ var volumeFeatures = []func(*world, *v1.Pod){
 }
 
 func setVolume(pod *v1.Pod, name string, source v1.VolumeSource) {
-	others := slices.DeleteFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.Name == name })
-	pod.Spec.Volumes = append(others, v1.Volume{Name: name, VolumeSource: source})
+	pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.Name == name })
+	pod.Spec.Volumes = append(pod.Spec.Volumes, v1.Volume{Name: name, VolumeSource: source})
 }
 
 func mount(w *world, pod *v1.Pod) {
