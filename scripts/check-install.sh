@@ -9,6 +9,9 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # The module path is not published, so git is pointed at a copy of this commit.
+if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+	git fetch --quiet --unshallow # the adapter requires an earlier commit
+fi
 git init --quiet --bare --initial-branch=main "$work/whatif.git"
 git -C "$root" push --quiet "$work/whatif.git" HEAD:refs/heads/main
 export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.file://$work/whatif.git.insteadOf" GIT_CONFIG_VALUE_0="https://$module"
