@@ -34,8 +34,9 @@ soak:
 bench:
 	go -C autoscaler run ./internal/race
 
+# The limit keeps the 50,000-node rows within a machine of 24 GiB.
 bench-matrix:
-	go -C autoscaler run ./internal/race -rows '^(matrix|growth)/'
+	GOMEMLIMIT=19GiB go -C autoscaler run ./internal/race -rows '^(matrix|growth)/'
 
 dist:
 	scripts/dist.sh
