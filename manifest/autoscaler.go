@@ -16,9 +16,9 @@ import (
 	"github.com/kube-whatif/whatif/nodegroup"
 )
 
-// autoscalerNode adds a node of Cluster Autoscaler's debugging snapshot to r: a real
+// addAutoscalerNode adds a node of Cluster Autoscaler's debugging snapshot to r: a real
 // one with its pods, or a template as a group.
-func (d *decoder) autoscalerNode(r *result, at place, p split.Piece) error {
+func (d *decoder) addAutoscalerNode(r *result, at place, p split.Piece) error {
 	if d.role != asCluster {
 		return errors.New("a Cluster Autoscaler debugging snapshot can only be read as the cluster")
 	}
@@ -63,12 +63,9 @@ func decodeAs[T store.Object](d *decoder, data []byte) (T, error) {
 	if data == nil {
 		return none, fmt.Errorf("%s is missing", k.Kind)
 	}
-	object, err := d.object(k, k.GroupVersionKind, data)
-	if err == nil {
-		err = d.checkWhole(object)
-	}
+	object, err := d.decodeWhole(k, k.GroupVersionKind, data)
 	if err != nil {
-		return none, describe(k.Kind, data, err)
+		return none, err
 	}
 	return object.(T), nil
 }

@@ -3,6 +3,8 @@ package manifest
 import (
 	"errors"
 	"fmt"
+	"strings"
+	"unicode"
 
 	"github.com/kube-whatif/whatif/internal/split"
 )
@@ -27,26 +29,25 @@ const (
 
 var errTooManyObjects = fmt.Errorf("%w: more than %d objects", ErrLimit, maxObjects)
 
-// place is where an object was read.
-type place struct {
-	file string
-	line int // 0 if unknown
+// describe prefixes err with the object in data.
+func describe(kind string, data []byte, err error) error {
+	return fmt.Errorf("%s: %w", printable(strings.TrimSpace(kind+" "+nameIn(data))), err)
 }
 
-func (p place) String() string {
-	if p.line == 0 {
-		return p.file
-	}
-	return fmt.Sprintf("%s:%d", p.file, p.line)
+// printable keeps a file's text from steering a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
 }
 
-// wrap prefixes err with the place, or with the more exact line that err has.
-func (p place) wrap(err error) error {
-	if err == nil {
-		return nil
+func excerpt(data []byte) string {
+	const longest = 120
+	if len(data) > longest {
+		return printable(string(data[:longest])) + "..."
 	}
-	if at, ok := errors.AsType[*split.LineError](err); ok {
-		p.line, err = at.Line, at.Err
-	}
-	return fmt.Errorf("%s: %w", p, err)
+	return printable(string(data))
 }

@@ -35,3 +35,21 @@ spec:
 	fmt.Println(err)
 	// Output: standard input:2: Pod web: spec.containers[0].resorces: unknown field
 }
+
+func ExampleReadGroups() {
+	stdin := strings.NewReader(`
+apiVersion: whatif/v1alpha1
+kind: NodeGroup
+metadata: {name: large}
+spec:
+  cost: 0.7
+  template:
+    status: {allocatable: {cpu: "16", memory: 64Gi, pods: "110"}}
+`)
+	groups, err := manifest.ReadGroups(context.Background(), []string{"-"}, manifest.WithStdin(stdin))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(groups[0].Name, *groups[0].Spec.Cost)
+	// Output: large 0.7
+}

@@ -3,9 +3,7 @@ package manifest
 import (
 	"archive/tar"
 	"bufio"
-	"compress/gzip"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -19,6 +17,8 @@ import (
 )
 
 const stdinName = "standard input"
+
+var errNoManifest = errors.New("holds no .yaml, .yml or .json file")
 
 // file is one stream of objects.
 type file struct {
@@ -47,30 +47,28 @@ func visitPath(name string, stdin io.Reader, visit visitor) error {
 	if !info.IsDir() {
 		return visitFile(newFile(name, false), visit)
 	}
-	return visitAll(name, func(count func()) error {
-		// DirFS, unlike filepath.WalkDir, follows a link to the folder itself.
-		return fs.WalkDir(os.DirFS(name), ".", func(relative string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-				return place{file: name}.wrap(err)
-			case entry.IsDir() && isHidden(relative):
-				return fs.SkipDir
-			case entry.IsDir() || !isManifest(relative):
-				return nil
-			}
-			count()
-			return visitFile(newFile(filepath.Join(name, relative), true), visit)
-		})
-	})
+	return visitFolder(name, visit)
 }
 
-// visitAll runs walk, which must find a file.
-func visitAll(name string, walk func(count func()) error) error {
-	found := false
-	if err := walk(func() { found = true }); err != nil || found {
-		return err
+func visitFolder(name string, visit visitor) error {
+	empty := true
+	// DirFS, unlike filepath.WalkDir, follows a link to the folder itself.
+	err := fs.WalkDir(os.DirFS(name), ".", func(relative string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return place{file: name}.wrap(err)
+		case entry.IsDir() && isHidden(relative):
+			return fs.SkipDir
+		case entry.IsDir() || !isManifest(relative):
+			return nil
+		}
+		empty = false
+		return visitFile(newFile(filepath.Join(name, relative), true), visit)
+	})
+	if err == nil && empty {
+		return place{file: name}.wrap(errNoManifest)
 	}
-	return fmt.Errorf("%s: holds no .yaml, .yml or .json file", name)
+	return err
 }
 
 func newFile(name string, found bool) *file {
@@ -111,7 +109,7 @@ func visitStream(f *file, r io.Reader, visit visitor) error {
 		buffered = bufio.NewReaderSize(inflated, bufferSize)
 	}
 	if !f.found && hasMagic(buffered, tarMagicAt, "ustar\x00", "ustar  \x00") {
-		return visitAll(f.name, func(count func()) error { return visitArchive(f.name, buffered, count, visit) })
+		return visitArchive(f.name, buffered, visit)
 	}
 	return visit(f, transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)))
 }
@@ -123,12 +121,15 @@ func hasMagic(r *bufio.Reader, offset int, magics ...string) bool {
 	})
 }
 
-func visitArchive(name string, r io.Reader, count func(), visit visitor) error {
+func visitArchive(name string, r io.Reader, visit visitor) error {
 	archive := tar.NewReader(r)
-	for {
+	for empty := true; ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			_, err = io.Copy(io.Discard, r) // gzip's checksum comes last
+			// gzip's checksum comes last.
+			if _, err = io.Copy(io.Discard, r); err == nil && empty {
+				err = errNoManifest
+			}
 			return place{file: name}.wrap(truncation(err))
 		} else if err != nil {
 			return place{file: name}.wrap(truncation(err))
@@ -136,7 +137,7 @@ func visitArchive(name string, r io.Reader, count func(), visit visitor) error {
 		if header.Typeflag != tar.TypeReg || !isManifest(header.Name) {
 			continue
 		}
-		count()
+		empty = false
 		if err := visitStream(newFile(name+"/"+printable(path.Clean(header.Name)), true), archive, visit); err != nil {
 			return err
 		}
@@ -148,36 +149,4 @@ func truncation(err error) error {
 		return ErrTruncated
 	}
 	return err
-}
-
-// inflater reads gzip, and refuses a stream that grows as no real file does.
-type inflater struct {
-	gzip    *gzip.Reader
-	in, out int64
-}
-
-func newInflater(r io.Reader) (*inflater, error) {
-	i := &inflater{}
-	var err error
-	i.gzip, err = gzip.NewReader(countingReader{r, &i.in})
-	return i, err
-}
-
-func (i *inflater) Read(p []byte) (int, error) {
-	const allowance = 8 << 20
-	if i.out > allowance+maxInflation*i.in {
-		return 0, fmt.Errorf("%w: the gzip stream grows more than %d times", ErrLimit, maxInflation)
-	}
-	return countingReader{i.gzip, &i.out}.Read(p)
-}
-
-type countingReader struct {
-	r     io.Reader
-	count *int64
-}
-
-func (c countingReader) Read(p []byte) (int, error) {
-	n, err := c.r.Read(p)
-	*c.count += int64(n)
-	return n, err
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/kube-whatif/whatif/nodegroup"
 )
 
-// fillGroup decodes the objects that its nodes bring.
+// fillGroup decodes the objects that a group's nodes bring.
 func (d *decoder) fillGroup(group *nodegroup.NodeGroup) error {
 	for i, raw := range group.Spec.Objects {
 		object, err := d.groupObject(raw.Raw)
@@ -31,7 +31,7 @@ func (d *decoder) groupObject(data []byte) (store.Object, error) {
 	if k == nil || !slices.Contains(groupObjectKinds, k.Kind) {
 		return nil, fmt.Errorf("apiVersion %q, kind %q: a node can bring only %s", stated.APIVersion, stated.Kind, strings.Join(groupObjectKinds, ", "))
 	}
-	object, err := d.object(k, stated.GroupVersionKind(), data)
+	object, err := d.decode(k, stated.GroupVersionKind(), data)
 	if err != nil {
 		return nil, describe(k.Kind, data, err)
 	}

@@ -2,15 +2,12 @@ package manifest
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -104,90 +101,4 @@ func fieldPath(pointer jsontext.Pointer) string {
 		}
 	}
 	return printable(strings.TrimPrefix(path.String(), "."))
-}
-
-var sniffers = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
-
-// sniff returns the type that an object states, reading no more of it than it must.
-// In a typed list, an item that reaches its metadata without stating one is taken to have none.
-func sniff(data []byte, inTypedList bool) (stated metav1.TypeMeta, isObject bool) {
-	decoder := sniffers.Get().(*jsontext.Decoder)
-	defer sniffers.Put(decoder)
-	decoder.Reset(bytes.NewBuffer(data), split.Tolerant)
-	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
-		return stated, false
-	}
-	for stated.Kind == "" || stated.APIVersion == "" {
-		token, err := decoder.ReadToken()
-		if err != nil || token.Kind() != '"' {
-			break
-		}
-		name := token.String()
-		if name == "metadata" && inTypedList {
-			break
-		}
-		value, _ := decoder.ReadValue() // the splitter has checked the syntax
-		switch name {
-		case "kind":
-			_ = json.Unmarshal(value, &stated.Kind) // what is no string counts as missing
-		case "apiVersion":
-			_ = json.Unmarshal(value, &stated.APIVersion)
-		}
-	}
-	return stated, true
-}
-
-// outline is the few fields of any object that rare paths look at.
-type outline struct {
-	Metadata struct {
-		Namespace    string `json:"namespace"`
-		Name         string `json:"name"`
-		GenerateName string `json:"generateName"`
-	} `json:"metadata"`
-	Spec struct {
-		Replicas *int64 `json:"replicas"`
-	} `json:"spec"`
-	Items jsontext.Value `json:"items"`
-}
-
-// outlineOf returns as much as can be read.
-func outlineOf(data []byte) (o outline) {
-	_ = json.Unmarshal(data, &o, split.Tolerant)
-	return o
-}
-
-func hasItems(data []byte) bool    { return outlineOf(data).Items != nil }
-func hasReplicas(data []byte) bool { return outlineOf(data).Spec.Replicas != nil }
-
-// nameIn returns the object's namespace and name, or "" if it has no name.
-func nameIn(data []byte) string {
-	m := outlineOf(data).Metadata
-	name := cmp.Or(m.Name, m.GenerateName)
-	if name == "" || m.Namespace == "" {
-		return name
-	}
-	return m.Namespace + "/" + name
-}
-
-// describe prefixes err with the object in data.
-func describe(kind string, data []byte, err error) error {
-	return fmt.Errorf("%s: %w", printable(strings.TrimSpace(kind+" "+nameIn(data))), err)
-}
-
-// printable keeps a file's text from steering a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
-}
-
-func excerpt(data []byte) string {
-	const longest = 120
-	if len(data) > longest {
-		return printable(string(data[:longest])) + "..."
-	}
-	return printable(string(data))
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -51,6 +52,7 @@ func ReadLive(ctx context.Context, config *rest.Config, opts ...Option) (*Set, e
 		group.Go(func() (err error) {
 			if results[i], err = s.list(ctx, r); apierrors.IsForbidden(err) {
 				denials[i] = err
+				s.denied.Store(true)
 			} else if err != nil {
 				return fmt.Errorf("listing %s on %s: %w", r, s.host, err)
 			}
@@ -83,9 +85,10 @@ type server struct {
 	host    string
 	decoder *decoder
 
-	mu     sync.Mutex
-	count  int
-	denied bool
+	denied atomic.Bool // any list has been forbidden
+
+	mu    sync.Mutex // also keeps calls of progress apart
+	count int
 }
 
 // served is a kind, and the version of it to ask for.
@@ -113,12 +116,11 @@ func (s *server) list(ctx context.Context, r served) (*result, error) {
 		page, err := s.client.Get().AbsPath(apiPath(r.Group, r.version), r.resource).
 			Param("limit", strconv.Itoa(pageSize)).Param("continue", token).Do(ctx).Get()
 		if apierrors.IsResourceExpired(err) && attempt < maxAttempts {
-			s.note(-len(listed.entries), false)
+			s.advance(-len(listed.entries))
 			listed, token, attempt = &result{}, "", attempt+1
 			continue
 		}
 		if err != nil {
-			s.note(0, apierrors.IsForbidden(err))
 			return nil, err
 		}
 		next, err := s.addPage(listed, r, page)
@@ -130,8 +132,9 @@ func (s *server) list(ctx context.Context, r served) (*result, error) {
 		case next != "" && next == token:
 			return nil, fmt.Errorf("the server gives the same page again, at %d objects", len(listed.entries))
 		}
+		s.advance(meta.LenList(page))
 		// Once the read is bound to fail, one page has shown that this permission is there.
-		if denied := s.note(meta.LenList(page), false); denied || next == "" {
+		if s.denied.Load() || next == "" {
 			return listed, nil
 		}
 		token = next
@@ -156,16 +159,15 @@ func (s *server) addPage(listed *result, r served, page runtime.Object) (string,
 	})
 }
 
-// note counts objects or a denial, and reports whether any list has been denied.
-func (s *server) note(objects int, denied bool) bool {
+// advance reports progress by so many objects.
+func (s *server) advance(objects int) {
+	if objects == 0 {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.denied = s.denied || denied
-	if objects != 0 {
-		s.count += objects
-		s.decoder.progress(s.count)
-	}
-	return s.denied
+	s.count += objects
+	s.decoder.progress(s.count)
 }
 
 // forbidden returns one error for all the lists that were denied.

@@ -1,8 +1,6 @@
 package manifest
 
 import (
-	"bytes"
-	"compress/flate"
 	"context"
 	"errors"
 	"io"
@@ -175,28 +173,12 @@ func (p *pipeline) do(j *job) error {
 	piece := j.piece
 	j.piece.Data = nil
 	if j.waiting != nil {
-		data, err := io.ReadAll(flate.NewReader(bytes.NewReader(piece.Data)))
+		data, err := decompress(piece.Data)
 		if err != nil {
 			return err
 		}
 		piece = split.Piece{Data: data, Line: piece.Line, Implied: *piece.Eventual}
 		j.waiting = nil
 	}
-	return p.decoder.piece(&j.result, j.file, piece, 0)
-}
-
-var compressors = sync.Pool{New: func() any {
-	w, _ := flate.NewWriter(nil, flate.BestSpeed) // fails only for a bad level
-	return w
-}}
-
-// compress packs an item that must wait, so that it takes no more room than its object will.
-func compress(data []byte) []byte {
-	w := compressors.Get().(*flate.Writer)
-	defer compressors.Put(w)
-	var packed bytes.Buffer
-	w.Reset(&packed)
-	_, _ = w.Write(data) // a Buffer cannot fail
-	_ = w.Close()
-	return bytes.Clone(packed.Bytes())
+	return p.decoder.addPiece(&j.result, j.file, piece, 0)
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/kube-whatif/whatif/nodegroup"
 )
 
-// collectionError reports whether f is where a support bundle records what it could not collect.
-func (d *decoder) collectionError(r *result, f *file, data []byte) bool {
+// skipCollectionError reports whether f is where a support bundle records what it could not
+// collect, and warns if that is a kind that matters.
+func (d *decoder) skipCollectionError(r *result, f *file, data []byte) bool {
 	name, ok := strings.CutSuffix(f.name, "-errors.json")
 	if !ok || d.role != asCluster || !f.found || nameIn(data) != "" {
 		return false
@@ -35,8 +36,8 @@ func (d *decoder) reads(k *kind) bool {
 	}
 }
 
-// unread decides about an object whose kind is not read in this role.
-func (d *decoder) unread(r *result, f *file, gvk schema.GroupVersionKind, data []byte) error {
+// skipOrRefuse returns an error for an object whose kind is not read in this role, unless it is safe to leave out.
+func (d *decoder) skipOrRefuse(r *result, f *file, gvk schema.GroupVersionKind, data []byte) error {
 	var problem error
 	switch known := kinds().byName[gvk.Kind]; {
 	case d.role == asGroups:

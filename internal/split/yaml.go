@@ -20,11 +20,11 @@ type yamlSplitter struct {
 	in            *cursor
 	emit          func(Piece) error
 	wholeListSize int
-	progress
+	documentState
 }
 
-// progress is what is known of the current document.
-type progress struct {
+// documentState is what is known of the current document.
+type documentState struct {
 	text  []byte // the document, less the items already emitted
 	first int    // its first line
 	// While in the items: their indentation, and where those not yet emitted start.
@@ -46,7 +46,7 @@ var (
 
 // document splits the document at the cursor, and leaves the cursor at its end.
 func (s *yamlSplitter) document() error {
-	s.progress = progress{text: s.text[:0], first: s.in.line, eventual: new(metav1.TypeMeta)}
+	s.documentState = documentState{text: s.text[:0], first: s.in.line, eventual: new(metav1.TypeMeta)}
 	var seen [len(onceOnly)]bool
 	wholeList := [...]bool{true, true, true}
 	for {
