@@ -81,7 +81,12 @@ func newFile(name string, found bool) *file {
 	return f
 }
 
-func isHidden(name string) bool { return name != "." && strings.HasPrefix(path.Base(name), ".") }
+// isHidden looks at the whole path, since an archive's folders cannot be skipped as they are met.
+func isHidden(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return strings.HasPrefix(part, ".") && part != "." && part != ".."
+	})
+}
 
 func isManifest(name string) bool {
 	extension := path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))

@@ -217,3 +217,11 @@ func FuzzRead(f *testing.F) {
 		checkSame(t, len(set.Objects), len(read(t, manifest.ReadCluster, []string{path}).Objects))
 	})
 }
+
+func TestHiddenFoldersAreSkipped(t *testing.T) {
+	files := map[string]string{"./dump/node.json": nodeJSON, "./dump/.old/deep/web.json": webJSON}
+	archive := filepath.Join(writeFiles(t, map[string]string{"dump.tar": tarred(files)}), "dump.tar")
+	for _, path := range []string{writeFiles(t, files), archive} {
+		checkSame(t, 1, len(read(t, manifest.ReadCluster, []string{path}).Objects))
+	}
+}
