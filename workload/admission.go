@@ -61,8 +61,8 @@ func fill[T snapshot.Object](store cache.Store, objects ...T) {
 	}
 }
 
-// creation describes a request to create an object.
-func creation(object snapshot.Object, kind schema.GroupVersionKind) admission.Attributes {
+// createRequest describes a request to create an object.
+func createRequest(object snapshot.Object, kind schema.GroupVersionKind) admission.Attributes {
 	resource, _ := meta.UnsafeGuessKindToResource(kind)
 	return admission.NewAttributesRecord(object, nil, kind, object.GetNamespace(), object.GetName(), resource, "", admission.Create, nil, false, nil)
 }
@@ -87,11 +87,11 @@ func (f *Factory) admitPod(pod *v1.Pod) error {
 	}
 	scheme().Default(pod)
 	ranges := f.namespace(pod.Namespace).limitRanges
-	return inside(pod, func(internal *core.Pod) error {
+	return asInternal(pod, func(internal *core.Pod) error {
 		if err := applyLimitRanges(ranges, internal); err != nil {
 			return err
 		}
-		ctx, request, p := context.Background(), creation(internal, kindOf(pod)), f.plugins() // none of them waits
+		ctx, request, p := context.Background(), createRequest(internal, kindOf(pod)), f.plugins() // none of them waits
 		for _, plugin := range []admission.MutationInterface{p.priority, p.tolerations, p.runtimeClass} {
 			if err := plugin.Admit(ctx, request, nil); err != nil {
 				return err

@@ -3,6 +3,7 @@ package workload
 import (
 	"errors"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -153,7 +154,7 @@ func (b *blueprint) podFor(r replica) *v1.Pod {
 func (b *blueprint) numbered(n int) replica {
 	number := strconv.Itoa(n)
 	if _, ok := b.controller.(*appsv1.StatefulSet); !ok {
-		number = "0000"[min(len(number)-1, 4):] + number
+		number = strings.Repeat("0", max(0, 5-len(number))) + number // so that names sort by number
 	}
 	return replica{name: b.pod.GenerateName + number, index: n}
 }

@@ -14,7 +14,7 @@ import (
 
 // createPods makes the pods that a workload lacks.
 func (a *applier) createPods(ctx context.Context, in *input) error {
-	if in.rollout == nil && !in.bare {
+	if in.rollout == nil && !in.newPod {
 		return nil
 	}
 	b, replicas, err := a.replicas(in)
@@ -48,7 +48,7 @@ func (a *applier) createPods(ctx context.Context, in *input) error {
 }
 
 func (a *applier) replicas(in *input) (*blueprint, []replica, error) {
-	if in.bare {
+	if in.newPod {
 		b := a.bareBlueprint(in.object.(*v1.Pod))
 		return b, []replica{{name: b.pod.Name}}, a.reserve(b, 1)
 	}

@@ -7,6 +7,7 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/dynamic-resource-allocation/resourceclaim"
+	"k8s.io/utils/ptr"
 
 	"github.com/kube-whatif/whatif/snapshot"
 )
@@ -25,8 +26,8 @@ func (f *Factory) deviceTemplates(pod, sample *v1.Pod) ([]deviceTemplate, error)
 	for i := range pod.Spec.ResourceClaims {
 		entry := &pod.Spec.ResourceClaims[i]
 		if entry.ResourceClaimTemplateName == nil {
-			if name := entry.ResourceClaimName; name != nil && f.refused[Ref{"ResourceClaim", pod.Namespace, *name}] != nil {
-				return nil, f.refused[Ref{"ResourceClaim", pod.Namespace, *name}]
+			if err := f.refused[Ref{"ResourceClaim", pod.Namespace, ptr.Deref(entry.ResourceClaimName, "")}]; err != nil {
+				return nil, err
 			}
 			continue
 		}

@@ -3,8 +3,6 @@ package workload
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -35,21 +33,4 @@ func derive(like *metav1.ObjectMeta, name, seed string) metav1.ObjectMeta {
 	meta := *like
 	meta.Name, meta.UID, meta.CreationTimestamp = name, newUID(seed, like.Namespace, name), created
 	return meta
-}
-
-// with returns a copy of m with more entries, given as key, value, key, value.
-func with(m map[string]string, entries ...string) map[string]string {
-	merged := make(map[string]string, len(m)+len(entries)/2)
-	maps.Copy(merged, m)
-	for entry := range slices.Chunk(entries, 2) {
-		merged[entry[0]] = entry[1]
-	}
-	return merged
-}
-
-// union returns the entries of both maps. Those of over win.
-func union(base, over map[string]string) map[string]string {
-	merged := with(base)
-	maps.Copy(merged, over)
-	return merged
 }

@@ -67,7 +67,8 @@ func (f *Factory) OneMore(workload runtime.Object, i int) (Made, error) {
 	return made, nil
 }
 
-func (g *growth) name(n int) string { return g.blueprint.pod.GenerateName + "extra-" + strconv.Itoa(n) }
+func (g *growth) prefix() string    { return g.blueprint.pod.GenerateName + "extra-" }
+func (g *growth) name(n int) string { return g.prefix() + strconv.Itoa(n) }
 
 // skipTakenNames is for a snapshot to which earlier extra replicas were added.
 func (f *Factory) skipTakenNames(g *growth) {
@@ -76,7 +77,7 @@ func (f *Factory) skipTakenNames(g *growth) {
 		return
 	}
 	for _, other := range snapshot.ListIn[*v1.Pod](f.snap, pod.Namespace) {
-		if n, err := strconv.Atoi(strings.TrimPrefix(other.Name, pod.GenerateName+"extra-")); err == nil {
+		if n, err := strconv.Atoi(strings.TrimPrefix(other.Name, g.prefix())); err == nil {
 			g.taken = max(g.taken, n+1)
 		}
 	}

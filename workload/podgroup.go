@@ -19,8 +19,8 @@ import (
 // admitGroup gives a new pod group its priority. It returns the group and the
 // claims that its pods share.
 func (f *Factory) admitGroup(ctx context.Context, group *schedulingv1beta1.PodGroup) ([]runtime.Object, error) {
-	err := inside(group, func(internal *scheduling.PodGroup) error {
-		return f.plugins().priority.Admit(ctx, creation(internal, kindOf(group)), nil)
+	err := asInternal(group, func(internal *scheduling.PodGroup) error {
+		return f.plugins().priority.Admit(ctx, createRequest(internal, kindOf(group)), nil)
 	})
 	if err != nil {
 		return nil, errors.New(reason(err))

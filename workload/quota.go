@@ -136,7 +136,7 @@ func (l *ledger) charge(like snapshot.Object) error {
 		return nil
 	}
 
-	after, err := resourcequota.CheckRequest(l.quotas, creation(like, kindOf(like)), l.evaluator(like), nil)
+	after, err := resourcequota.CheckRequest(l.quotas, createRequest(like, kindOf(like)), l.evaluator(like), nil)
 	if err != nil {
 		l.costs[like] = cost{refusal: errors.New(reason(err))}
 		return l.costs[like].refusal

@@ -3,14 +3,10 @@ package workload
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/kube-whatif/whatif/internal/podtemplate"
-	"github.com/kube-whatif/whatif/snapshot"
 )
 
 // Replace returns the pending pod that takes an evicted pod's place. It comes from
@@ -66,24 +62,4 @@ func (f *Factory) checkSwap(made Made, b *blueprint, old *v1.Pod) (Made, error) 
 		made.Objects, made.Refusal = nil, refusal.Error()
 	}
 	return made, nil
-}
-
-// heldBack reports whether a StatefulSet's partition keeps a pod on an earlier
-// template than the set's.
-func heldBack(controller snapshot.Object, pod *v1.Pod) bool {
-	set, ok := controller.(*appsv1.StatefulSet)
-	if !ok || set.Spec.UpdateStrategy.RollingUpdate == nil || set.Status.CurrentRevision == set.Status.UpdateRevision {
-		return false
-	}
-	return ordinal(pod) < firstOrdinal(set)+int(ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate.Partition, 0))
-}
-
-// ordinal returns the number that ends the name of a StatefulSet's pod, or -1.
-func ordinal(pod *v1.Pod) int { return atoi(pod.Name[strings.LastIndexByte(pod.Name, '-')+1:]) }
-
-func firstOrdinal(set *appsv1.StatefulSet) int {
-	if set.Spec.Ordinals == nil {
-		return 0
-	}
-	return int(set.Spec.Ordinals.Start)
 }

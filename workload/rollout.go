@@ -41,6 +41,25 @@ func (f *Factory) newRollout(workload snapshot.Object) *rollout {
 	return r
 }
 
+// keepHistory edits the workload to carry what the cluster recorded of the live
+// one, as far as that holds for the new template.
+func (r *rollout) keepHistory() {
+	switch workload := r.workload.(type) {
+	case *batchv1.Job:
+		workload.Status = batchv1.JobStatus{}
+		if r.same {
+			workload.Status = r.live.(*batchv1.Job).Status
+		}
+	case *appsv1.DaemonSet:
+		countGeneration(workload, r)
+	}
+	if r.same && isTrimmed(r.workload) && isTrimmed(r.live) {
+		r.workload.GetAnnotations()[podtemplate.HashAnnotation] = podtemplate.HashOf(r.live)
+	} else {
+		delete(r.workload.GetAnnotations(), podtemplate.HashAnnotation)
+	}
+}
+
 func activeOf(pods []*v1.Pod) []*v1.Pod {
 	return slices.DeleteFunc(slices.Clone(pods), func(pod *v1.Pod) bool { return !controller.IsPodActive(pod) })
 }

@@ -36,9 +36,9 @@ func kindOf(object runtime.Object) schema.GroupVersionKind {
 	return kinds[0]
 }
 
-// inside runs step on an object in the form that the API server works with, type
-// T, and writes the outcome back to the object.
-func inside[T any](object runtime.Object, step func(*T) error) error {
+// asInternal runs step on an object in the form that the API server works with,
+// type T, and writes the outcome back to the object.
+func asInternal[T any](object runtime.Object, step func(*T) error) error {
 	internal := new(T)
 	if err := scheme().Convert(object, internal, nil); err != nil {
 		return err

@@ -12,14 +12,12 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
-	schedulingv1alpha3 "k8s.io/api/scheduling/v1alpha3"
 	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
 	storagev1 "k8s.io/api/storage/v1"
 	declarative "k8s.io/apimachinery/pkg/api/validate"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	serverfeatures "k8s.io/apiserver/pkg/features"
-	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/component-base/featuregate"
 	podutil "k8s.io/kubernetes/pkg/api/pod"
 	"k8s.io/kubernetes/pkg/apis/apps"
@@ -36,7 +34,6 @@ import (
 	storagevalidation "k8s.io/kubernetes/pkg/apis/storage/validation"
 	"k8s.io/kubernetes/pkg/features"
 
-	"github.com/kube-whatif/whatif/internal/podtemplate"
 	"github.com/kube-whatif/whatif/snapshot"
 )
 
@@ -66,8 +63,6 @@ var declarativeGates = []featuregate.Feature{
 	features.PodGroupPreemptionPolicy, features.TopologyAwareWorkloadScheduling, features.WorkloadWithJob,
 }
 
-func enabled(gate featuregate.Feature) bool { return feature.DefaultFeatureGate.Enabled(gate) }
-
 func invalid(errs field.ErrorList) error {
 	// Clusters allow privileged containers. Validation learns that from a process-wide
 	// setting, which is not a library's to change.
@@ -79,7 +74,7 @@ func invalid(errs field.ErrorList) error {
 }
 
 func check[T any](object runtime.Object, rules func(*T) field.ErrorList) error {
-	return inside(object, func(internal *T) error { return invalid(rules(internal)) })
+	return asInternal(object, func(internal *T) error { return invalid(rules(internal)) })
 }
 
 func validateByKind(object runtime.Object) error {
@@ -173,38 +168,4 @@ func validatePod(pod *core.Pod) field.ErrorList {
 	options := podutil.GetValidationOptionsFromPodSpecAndMeta(&pod.Spec, nil, &pod.ObjectMeta, nil)
 	options.ResourceIsPod = true
 	return corevalidation.ValidatePodCreate(pod, options)
-}
-
-// checkGates refuses a gang that the cluster would not treat as one. An API
-// server drops such fields in silence, which here would be a wrong answer.
-func checkGates(object snapshot.Object) error {
-	var needs []featuregate.Feature
-	template := podtemplate.Of(object)
-	switch object := object.(type) {
-	case *v1.Pod:
-		template = &v1.PodTemplateSpec{Spec: object.Spec}
-	case *batchv1.Job:
-		if object.Spec.Scheduling != nil {
-			needs = append(needs, features.GenericWorkload, features.WorkloadWithJob)
-		}
-	case *schedulingv1alpha3.CompositePodGroup:
-		needs = append(needs, features.GenericWorkload, features.CompositePodGroup)
-	case *schedulingv1beta1.PodGroup:
-		needs = append(needs, features.GenericWorkload)
-		if len(object.Spec.ResourceClaims) > 0 {
-			needs = append(needs, features.DRAWorkloadResourceClaims)
-		}
-		if object.Spec.SchedulingConstraints != nil {
-			needs = append(needs, features.TopologyAwareWorkloadScheduling)
-		}
-	}
-	if template != nil && template.Spec.SchedulingGroup != nil {
-		needs = append(needs, features.GenericWorkload)
-	}
-	for _, gate := range needs {
-		if !enabled(gate) {
-			return fmt.Errorf("%w: %s", ErrGateOff, gate)
-		}
-	}
-	return nil
 }

@@ -73,7 +73,7 @@ func (f *Factory) admitVolumeClaim(claim *v1.PersistentVolumeClaim) error {
 	claim.Status = v1.PersistentVolumeClaimStatus{}
 	scheme().Default(claim)
 	f.storage().setDefaultClass(claim)
-	return inside(claim, func(internal *core.PersistentVolumeClaim) error {
+	return asInternal(claim, func(internal *core.PersistentVolumeClaim) error {
 		return eachRange(f.namespace(claim.Namespace).limitRanges, internal, limitranger.PersistentVolumeClaimValidateLimitFunc)
 	})
 }

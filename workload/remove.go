@@ -1,48 +1,57 @@
 package workload
 
 import (
+	"context"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/kube-whatif/whatif/snapshot"
 )
 
-// keepLiveState gives an object that replaces a live one, which may be nil, the
-// fields that the cluster fills in and that a manifest leaves out.
-func keepLiveState(object, live snapshot.Object) {
-	switch object := object.(type) {
-	case *v1.Namespace:
-		if live != nil {
-			object.Labels = union(live.GetLabels(), object.Labels)
+// removeOld stores a workload, and removes the pods that it no longer wants.
+func (a *applier) removeOld(ctx context.Context, in *input) error {
+	if pod, ok := in.object.(*v1.Pod); ok {
+		live, exists := snapshot.Get[*v1.Pod](a.snap, pod.Namespace, pod.Name)
+		in.newPod = !exists || !samePod(a.bareBlueprint(pod).pod, live)
+		if exists && in.newPod {
+			return a.remove(live)
 		}
-	case *v1.Node:
-		if live, ok := live.(*v1.Node); ok {
-			keepNodeState(object, live)
-		}
-	case *v1.PersistentVolume:
-		object.Status = v1.PersistentVolumeStatus{Phase: v1.VolumeAvailable}
-		if live, ok := live.(*v1.PersistentVolume); ok {
-			object.Spec.ClaimRef, object.Status = live.Spec.ClaimRef, live.Status
-		}
-	case *policyv1.PodDisruptionBudget:
-		if live, ok := live.(*policyv1.PodDisruptionBudget); ok {
-			object.Status = live.Status
-		}
+		return nil
 	}
+	if !isWorkload(in.object) {
+		return nil
+	}
+
+	r := a.newRollout(in.object)
+	r.keepHistory()
+	if r.unchanged() {
+		return a.snap.Put(in.object)
+	}
+	in.rollout = r
+	a.rolled.Insert(refOf(in.object))
+	dependents, err := a.dependents(ctx, r)
+	if err != nil {
+		return err
+	}
+	if err := a.snap.Put(append(dependents, in.object)...); err != nil {
+		return err
+	}
+	return a.remove(r.shed()...)
 }
 
-func keepNodeState(node, live *v1.Node) {
-	node.Labels, node.Annotations = union(live.Labels, node.Labels), union(live.Annotations, node.Annotations)
-	node.Spec.Unschedulable = node.Spec.Unschedulable || live.Spec.Unschedulable
-	if node.Spec.Taints == nil {
-		node.Spec.Taints = live.Spec.Taints
+func (a *applier) remove(pods ...*v1.Pod) error {
+	for _, pod := range pods {
+		if lookup(a.snap, pod) == nil { // the input had both the pod and its Deployment
+			continue
+		}
+		if err := a.snap.Remove(pod); err != nil {
+			return err
+		}
+		a.result.Removed = append(a.result.Removed, pod)
 	}
-	if len(node.Status.Allocatable) == 0 {
-		node.Status = live.Status
-	}
+	return nil
 }
 
 // samePod reports whether a live pod is the admitted one, as far as scheduling
