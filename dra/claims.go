@@ -34,8 +34,8 @@ func (m *Manager) ClaimsOwnedBy(owner types.UID) []*resourcev1.ResourceClaim {
 	return claimsByOwner.Find(m.store, string(owner))
 }
 
-// count follows a claim, stored or pending, as it comes or goes.
-func (m *Manager) count(claim *resourcev1.ResourceClaim, delta int) {
+// countClaim follows a claim, stored or pending, as it comes or goes.
+func (m *Manager) countClaim(claim *resourcev1.ResourceClaim, delta int) {
 	if m.allocated != nil {
 		m.allocated.count(claim, delta)
 	}
@@ -46,8 +46,8 @@ func (m *Manager) count(claim *resourcev1.ResourceClaim, delta int) {
 	}
 }
 
-// sum returns what claims, and all pending ones, hold.
-func (m *Manager) sum(claims []*resourcev1.ResourceClaim) *ledger {
+// ledgerOf returns what claims, and all pending ones, hold.
+func (m *Manager) ledgerOf(claims []*resourcev1.ResourceClaim) *ledger {
 	sum := newLedger(m.consumable)
 	for _, claim := range claims {
 		sum.count(claim, +1)
@@ -61,11 +61,11 @@ func (m *Manager) sum(claims []*resourcev1.ResourceClaim) *ledger {
 func (m *Manager) setPending(uid types.UID, after pendingClaim) {
 	set := func(from, to pendingClaim) {
 		if from.sharers > 0 {
-			m.count(from.claim, -1)
+			m.countClaim(from.claim, -1)
 			m.pending.Delete(uid)
 		}
 		if to.sharers > 0 {
-			m.count(to.claim, +1)
+			m.countClaim(to.claim, +1)
 			m.pending.Set(uid, to)
 		}
 	}
@@ -92,7 +92,7 @@ func (t claimTracker) GatherAllocatedState() (*structured.AllocatedState, error)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.allocated == nil {
-		t.allocated = t.sum(store.List[*resourcev1.ResourceClaim](t.store))
+		t.allocated = t.ledgerOf(store.List[*resourcev1.ResourceClaim](t.store))
 	}
 	return &t.allocated.AllocatedState, nil
 }

@@ -21,6 +21,7 @@ import (
 
 // Manager implements the scheduler's SharedDRAManager. The slices and sets that
 // it returns are shared: do not edit them, or use them after the next write.
+// Reads may run concurrently with each other, but not with a write to the snapshot.
 type Manager struct {
 	store      *store.Store
 	taintRules bool // the DRADeviceTaintRules gate
@@ -38,7 +39,7 @@ type Manager struct {
 
 var _ fwk.SharedDRAManager = (*Manager)(nil)
 
-// New returns the manager of the objects in s.
+// New returns the manager of the objects in s. It is for package snapshot.
 func New(s *store.Store) *Manager {
 	m := &Manager{
 		store:      s,
@@ -54,7 +55,8 @@ func New(s *store.Store) *Manager {
 	return m
 }
 
-// Clone returns the manager of s, which is a clone of this manager's store.
+// Clone returns the manager of s, which is a clone of this manager's store. It is
+// for package snapshot.
 func (m *Manager) Clone(s *store.Store) *Manager {
 	clone := New(s)
 	clone.pending, clone.assumed = m.pending.Clone(), m.assumed.Clone()
@@ -64,7 +66,7 @@ func (m *Manager) Clone(s *store.Store) *Manager {
 func (m *Manager) changed(object store.Object, delta int) {
 	switch object := object.(type) {
 	case *resourcev1.ResourceClaim:
-		m.count(object, delta)
+		m.countClaim(object, delta)
 	case *resourcev1.ResourceSlice:
 		m.slices = nil
 		delete(m.tainted, object)

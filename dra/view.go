@@ -53,7 +53,7 @@ func (m *Manager) newView(node string) *View {
 	pools = slices.Compact(pools)
 	return &View{
 		Slices:    m.taintAll(slicesByPool.Find(m.store, pools...)),
-		Allocated: &m.sum(claimsByPool.Find(m.store, pools...)).AllocatedState,
+		Allocated: &m.ledgerOf(claimsByPool.Find(m.store, pools...)).AllocatedState,
 	}
 }
 

@@ -72,7 +72,7 @@ func demandedValues(affinity *v1.VolumeNodeAffinity) (values []string) {
 // of returns a node's objects as they were before any pod used them.
 func (b *belongings) of(node *v1.Node) (objects []runtime.RawExtension) {
 	add := func(object runtime.Object) { objects = append(objects, runtime.RawExtension{Object: object}) }
-	for _, slice := range current(filedUnder(b.slices, node.Name)) {
+	for _, slice := range newestGenerations(filedUnder(b.slices, node.Name)) {
 		add(untainted(slice))
 	}
 	if csiNode := b.csiNodes[node.Name]; csiNode != nil {
@@ -112,17 +112,6 @@ func filedUnder[T interface {
 		return cmp.Or(cmp.Compare(a.GetName(), b.GetName()), cmp.Compare(a.GetNamespace(), b.GetNamespace()))
 	})
 	return slices.Compact(objects)
-}
-
-// current drops the slices of each pool's older generations.
-func current(all []*resourcev1.ResourceSlice) []*resourcev1.ResourceSlice {
-	newest := map[poolID]int64{}
-	for _, slice := range all {
-		newest[poolOf(slice)] = max(newest[poolOf(slice)], slice.Spec.Pool.Generation)
-	}
-	return slices.DeleteFunc(all, func(slice *resourcev1.ResourceSlice) bool {
-		return slice.Spec.Pool.Generation < newest[poolOf(slice)]
-	})
 }
 
 // untainted drops the taints by which a driver reports on one device's health.

@@ -42,7 +42,7 @@ func Infer(objects []runtime.Object, byLabel string) ([]*NodeGroup, error) {
 	belongings := indexBelongings(objects)
 	var groups []*NodeGroup
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		g, err := infer(name, members[name], belongings)
+		g, err := modelGroup(name, members[name], belongings)
 		if err != nil {
 			return nil, err
 		}
@@ -51,8 +51,8 @@ func Infer(objects []runtime.Object, byLabel string) ([]*NodeGroup, error) {
 	return groups, nil
 }
 
-// infer models a group on the best of its nodes that gives a valid one.
-func infer(name string, nodes []*v1.Node, belongings *belongings) (*NodeGroup, error) {
+// modelGroup bases a group on the best of its nodes that gives a valid one.
+func modelGroup(name string, nodes []*v1.Node, belongings *belongings) (*NodeGroup, error) {
 	var first error
 	for _, node := range bestFirst(nodes, belongings) {
 		g := &NodeGroup{

@@ -4,6 +4,8 @@
 package nodegroup
 
 import (
+	"iter"
+
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -64,3 +66,14 @@ func (g *NodeGroup) DeepCopy() *NodeGroup {
 
 // DeepCopyObject implements runtime.Object.
 func (g *NodeGroup) DeepCopyObject() runtime.Object { return g.DeepCopy() }
+
+// objectsOf yields a group's objects of type T, each with its index.
+func objectsOf[T runtime.Object](g *NodeGroup) iter.Seq2[int, T] {
+	return func(yield func(int, T) bool) {
+		for i, raw := range g.Spec.Objects {
+			if object, ok := raw.Object.(T); ok && !yield(i, object) {
+				return
+			}
+		}
+	}
+}

@@ -3,7 +3,6 @@ package nodegroup
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"math"
 	"reflect"
@@ -163,41 +162,4 @@ func selects(selector *v1.NodeSelector, node *v1.Node) bool {
 func covers(capacity *storagev1.CSIStorageCapacity, node *v1.Node) bool {
 	selector, err := metav1.LabelSelectorAsSelector(capacity.NodeTopology)
 	return err == nil && selector.Matches(labels.Set(node.Labels))
-}
-
-type poolID struct{ driver, name string }
-
-func poolOf(slice *resourcev1.ResourceSlice) poolID {
-	return poolID{slice.Spec.Driver, slice.Spec.Pool.Name}
-}
-
-// validatePools finds incomplete pools, whose devices the scheduler ignores.
-func (g *NodeGroup) validatePools(path *field.Path) (errs field.ErrorList) {
-	type generation struct {
-		poolID
-		number int64
-	}
-	count := map[generation]int64{}
-	for _, slice := range objectsOf[*resourcev1.ResourceSlice](g) {
-		count[generation{poolOf(slice), slice.Spec.Pool.Generation}]++
-	}
-	for i, slice := range objectsOf[*resourcev1.ResourceSlice](g) {
-		pool := slice.Spec.Pool
-		if have := count[generation{poolOf(slice), pool.Generation}]; have != pool.ResourceSliceCount {
-			errs = append(errs, field.Invalid(path.Index(i).Child("spec", "pool", "resourceSliceCount"), pool.ResourceSliceCount,
-				fmt.Sprintf("device pool %q is incomplete: the group has %d of its slices", pool.Name, have)))
-		}
-	}
-	return errs
-}
-
-// objectsOf yields a group's objects of type T, each with its index.
-func objectsOf[T runtime.Object](g *NodeGroup) iter.Seq2[int, T] {
-	return func(yield func(int, T) bool) {
-		for i, raw := range g.Spec.Objects {
-			if object, ok := raw.Object.(T); ok && !yield(i, object) {
-				return
-			}
-		}
-	}
 }
