@@ -1,10 +1,7 @@
 package render
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -22,8 +19,19 @@ const (
 	workloadsNamed = 8
 )
 
-// states are what can become of a node, the most notable first.
-var states = []string{"blocked", "new", "removed", "changed", "unchanged"}
+// state is what becomes of a node, and its class in page.css.
+type state string
+
+const (
+	blocked   state = "blocked"
+	added     state = "new"
+	removed   state = "removed"
+	changed   state = "changed"
+	unchanged state = "unchanged"
+)
+
+// states has the most notable first.
+var states = []state{blocked, added, removed, changed, unchanged}
 
 type cluster struct {
 	total
@@ -51,59 +59,15 @@ type total struct {
 
 // mark is how many nodes are in a state.
 type mark struct {
-	State string
+	State state
 	Nodes int
 }
 
 type tile struct {
 	report.NodeUse
-	State        string
+	State        state
 	Bars         []bar
 	Gains, Loses string
-}
-
-// A bar is one resource's use before and after.
-type bar struct {
-	Resource      v1.ResourceName
-	before, after share
-}
-
-// A share is an amount out of a whole, which is zero where there is no node.
-type share struct{ used, of int64 }
-
-func (s share) plus(other share) share { return share{s.used + other.used, s.of + other.of} }
-
-func (s share) percent() int {
-	if s.of == 0 {
-		return 0
-	}
-	return int(math.Round(100 * float64(s.used) / float64(s.of)))
-}
-
-// Low and High are the ends of the part of the bar that changes, in percent.
-func (b bar) Low() int  { return min(b.before.percent(), b.after.percent(), 100) }
-func (b bar) High() int { return min(max(b.before.percent(), b.after.percent()), 100) }
-
-// Falls reports whether use goes down.
-func (b bar) Falls() bool { return b.after.percent() < b.before.percent() }
-
-// Percent returns "40%" or "40 → 55%".
-func (b bar) Percent() string {
-	if b.before.of == 0 || b.after.of == 0 || b.before.percent() == b.after.percent() {
-		return fmt.Sprintf("%d%%", max(b.before.percent(), b.after.percent()))
-	}
-	return fmt.Sprintf("%d → %d%%", b.before.percent(), b.after.percent())
-}
-
-// Amounts returns "2 of 8" or "2 of 8 → 3 of 8".
-func (b bar) Amounts() string {
-	words := func(s share) string {
-		return amount.Format(b.Resource, s.used) + " of " + amount.Format(b.Resource, s.of)
-	}
-	if b.before.of == 0 || b.after.of == 0 || b.before == b.after {
-		return words(cmp.Or(b.before, b.after))
-	}
-	return words(b.before) + " → " + words(b.after)
 }
 
 func newCluster(nodes []report.NodeUse) cluster {
@@ -134,15 +98,15 @@ func newTile(node report.NodeUse) tile {
 	t := tile{NodeUse: node, Gains: report.Tally(node.Arriving, workloadsNamed), Loses: report.Tally(node.Leaving, workloadsNamed)}
 	switch {
 	case node.Before == nil:
-		t.State = "new"
+		t.State = added
 	case node.After == nil:
-		t.State = "removed"
+		t.State = removed
 	case node.Blocked:
-		t.State = "blocked"
+		t.State = blocked
 	case len(node.Arriving)+len(node.Leaving) > 0:
-		t.State = "changed"
+		t.State = changed
 	default:
-		t.State = "unchanged"
+		t.State = unchanged
 	}
 	for name, allocatable := range node.Allocatable {
 		shareIn := func(requested v1.ResourceList) share {
@@ -159,14 +123,8 @@ func newTile(node report.NodeUse) tile {
 	return t
 }
 
-// inOrder puts CPU, memory and pods first.
-func inOrder(a, b bar) int {
-	backwards := []v1.ResourceName{v1.ResourcePods, v1.ResourceMemory, v1.ResourceCPU}
-	return cmp.Or(slices.Index(backwards, b.Resource)-slices.Index(backwards, a.Resource), cmp.Compare(a.Resource, b.Resource))
-}
-
 func sum(tiles []tile) total {
-	counts, bars := map[string]int{}, map[v1.ResourceName]bar{}
+	counts, bars := map[state]int{}, map[v1.ResourceName]bar{}
 	for _, t := range tiles {
 		counts[t.State]++
 		for _, b := range t.Bars {
@@ -174,9 +132,9 @@ func sum(tiles []tile) total {
 			bars[b.Resource] = bar{b.Resource, sum.before.plus(b.before), sum.after.plus(b.after)}
 		}
 	}
-	t := total{Before: len(tiles) - counts["new"], After: len(tiles) - counts["removed"], Bars: slices.SortedFunc(maps.Values(bars), inOrder)}
+	t := total{Before: len(tiles) - counts[added], After: len(tiles) - counts[removed], Bars: slices.SortedFunc(maps.Values(bars), inOrder)}
 	for _, state := range states {
-		if counts[state] > 0 && state != "unchanged" {
+		if counts[state] > 0 && state != unchanged {
 			t.Marks = append(t.Marks, mark{state, counts[state]})
 		}
 	}

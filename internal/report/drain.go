@@ -1,10 +1,6 @@
 package report
 
-import (
-	"fmt"
-
-	v1 "k8s.io/api/core/v1"
-)
+import "fmt"
 
 // Drain answers "can these nodes go, and where do their pods land?".
 type Drain struct {
@@ -34,6 +30,7 @@ func (d *Drain) Summary(detail bool) Summary {
 	return Summary{Verdict: verdict, Sections: []Section{moves(d.Pods, detail), failures(title, d.Pods, detail)}}
 }
 
+// traffic says how many pods move, and how many are deleted.
 func traffic(pods []Pod) string {
 	moved := len(pluck(pods, nodeOf))
 	words := Count(moved, "pod") + agree(moved, " moves", " move")
@@ -44,51 +41,4 @@ func traffic(pods []Pod) string {
 		words += fmt.Sprintf("; %s with no controller %s gone for good", Count(deleted, "pod"), agree(deleted, "is", "are"))
 	}
 	return words
-}
-
-// Consolidation answers "which nodes can all go together?".
-type Consolidation struct {
-	Removable []string        `json:"removable"`
-	Pods      []Pod           `json:"pods"`
-	Kept      []Remark        `json:"kept"`
-	Freed     v1.ResourceList `json:"freed"`
-	// Saving is nil if the nodes have no costs.
-	Saving *float64 `json:"saving"`
-}
-
-// Yes reports whether any node can go.
-func (c *Consolidation) Yes() bool { return len(c.Removable) > 0 }
-
-// Summary implements [Answer].
-func (c *Consolidation) Summary(detail bool) Summary {
-	total := Count(len(c.Removable)+len(c.Kept), "node")
-	if !c.Yes() {
-		return Summary{Verdict: "0 of " + total + " can go.", Sections: []Section{c.kept(detail)}}
-	}
-	verdict := fmt.Sprintf("%d of %s can go, and %s. That frees %s", len(c.Removable), total, traffic(c.Pods), resources(c.Freed))
-	if c.Saving != nil {
-		verdict += ", and saves " + price(*c.Saving)
-	}
-	load := map[string]int{}
-	for _, p := range c.Pods {
-		load[p.From]++
-	}
-	removable := Section{Columns: []string{"REMOVABLE", "PODS TO MOVE"}}
-	for _, node := range c.Removable {
-		removable.add(node, fmt.Sprint(load[node]))
-	}
-	return Summary{Verdict: verdict + ".", Sections: []Section{removable, moves(c.Pods, detail), c.kept(detail)}}
-}
-
-func (c *Consolidation) kept(detail bool) Section {
-	s := Section{Title: "Kept"}
-	key := Remark.message
-	if detail {
-		key = Remark.name
-	}
-	for _, nodes := range largestFirst(c.Kept, key) {
-		s.add(some(pluck(nodes, Remark.name), few))
-		s.note(nodes[0].Message)
-	}
-	return s
 }

@@ -49,7 +49,8 @@ func (e *Explanation) Yes() bool { return e.Fits }
 // Summary implements [Answer].
 func (e *Explanation) Summary(detail bool) Summary {
 	fitting := where(e.Nodes, func(v Verdict) bool { return len(v.Reasons) == 0 })
-	misses, pod, total := e.Nodes[len(fitting):], e.Namespace+"/"+e.Name, Count(len(e.Nodes), "node")
+	misses := e.Nodes[len(fitting):]
+	pod, total := e.Namespace+"/"+e.Name, Count(len(e.Nodes), "node")
 	var s Summary
 	switch {
 	case e.Fits:

@@ -3,9 +3,6 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strconv"
-
-	v1 "k8s.io/api/core/v1"
 )
 
 // Fit answers "do these pods fit, and where?".
@@ -64,55 +61,4 @@ func (f *Fit) sections(detail bool) []Section {
 		listing("Removed first", f.Removed, detail),
 		listing("Waiting for devices, which may yet fail", where(f.Pods, func(p Pod) bool { return p.AwaitsDevices }), detail),
 	}
-}
-
-// ScaleUp answers "which nodes must be added for these pods?".
-type ScaleUp struct {
-	Fit
-	NewNodes []NewNode `json:"newNodes"`
-	// Cost is nil if the groups have no costs.
-	Cost *float64 `json:"cost"`
-}
-
-// NewNode is a node to add.
-type NewNode struct {
-	Name        string          `json:"name"`
-	Group       string          `json:"group"`
-	Cost        *float64        `json:"cost,omitempty"`
-	Allocatable v1.ResourceList `json:"-"`
-}
-
-// Summary implements [Answer].
-func (u *ScaleUp) Summary(detail bool) Summary {
-	verdict := u.verdict()
-	switch {
-	case len(u.NewNodes) > 0:
-		if !u.Yes() {
-			verdict += ", even"
-		}
-		verdict += " with " + Count(len(u.NewNodes), "new node")
-		if u.Cost != nil {
-			verdict += ", at a cost of " + price(*u.Cost)
-		}
-	case !u.Yes():
-		verdict += ", and no new node would help"
-	case len(u.Pods) > 0:
-		verdict += " with no new node"
-	}
-	return Summary{Verdict: verdict + ".", Sections: append([]Section{u.purchases()}, u.sections(detail)...)}
-}
-
-func (u *ScaleUp) purchases() Section {
-	s := Section{Columns: []string{"GROUP", "NEW NODES", "EACH"}}
-	if u.Cost != nil {
-		s.Columns = append(s.Columns, "COST")
-	}
-	for _, nodes := range groupBy(u.NewNodes, func(n NewNode) string { return n.Group }) {
-		cells := []string{nodes[0].Group, strconv.Itoa(len(nodes)), resources(nodes[0].Allocatable)}
-		if each := nodes[0].Cost; each != nil {
-			cells = append(cells, price(*each*float64(len(nodes))))
-		}
-		s.add(cells...)
-	}
-	return s
 }
