@@ -7,12 +7,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kube-whatif/whatif/internal/report"
 	"github.com/kube-whatif/whatif/simulator"
-	"github.com/kube-whatif/whatif/workload"
 )
 
 // Capacity counts how many replicas of each workload fit beside the pods that
@@ -47,15 +45,4 @@ func (s *Session) Capacity(ctx context.Context) (*report.Capacity, error) {
 		headroom.Message, headroom.Reasons = reasons(h.Stop)
 		return headroom
 	})}, nil
-}
-
-// refOf names an object that was read from a file.
-func refOf(object runtime.Object) workload.Ref {
-	ref := workload.Ref{Kind: object.GetObjectKind().GroupVersionKind().Kind}
-	if meta, ok := object.(metav1.Object); ok {
-		if ref.Namespace, ref.Name = meta.GetNamespace(), meta.GetName(); ref.Name == "" {
-			ref.Name = meta.GetGenerateName()
-		}
-	}
-	return ref
 }

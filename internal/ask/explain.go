@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/kube-whatif/whatif/internal/report"
@@ -27,50 +28,50 @@ func (s *Session) Explain(ctx context.Context, name string) (*report.Explanation
 			return nil, err
 		}
 	}
-	answer, err := s.explainNew(ctx, demand, name)
-	if answer != nil || err != nil {
-		return answer, err
+	wanted := func(pod *v1.Pod) bool { return name == "" || s.isCalled(pod, name) }
+	refusals := convert(demand.Refused, refused)
+	if slices.ContainsFunc(demand.Pods, wanted) || slices.ContainsFunc(refusals, about(wanted)) {
+		return s.explainNew(ctx, demand.Pods, refusals, wanted)
 	}
 	pod, err := s.existing(name)
 	if err != nil {
 		return nil, err
 	}
-	answer, err = explain(ctx, s.sim, pod)
-	if err == nil {
-		answer.Node = pod.Spec.NodeName
+	answer, err := explain(ctx, s.sim, pod)
+	if err != nil {
+		return nil, err
 	}
-	return answer, err
+	answer.Node = pod.Spec.NodeName
+	return answer, nil
 }
 
-// explainNew returns nil if the pod is not among those that the workloads bring.
-func (s *Session) explainNew(ctx context.Context, demand *workload.Result, name string) (answer *report.Explanation, err error) {
-	if len(demand.Pods)+len(demand.Refused) == 0 {
-		return nil, nil //nolint:nilnil // see above
-	}
+func about(wanted func(*v1.Pod) bool) func(simulator.Placement) bool {
+	return func(p simulator.Placement) bool { return wanted(p.Pod) }
+}
+
+// explainNew explains one of the pods that the workloads bring. At least one must be wanted.
+func (s *Session) explainNew(ctx context.Context, pods []*v1.Pod, refusals []simulator.Placement, wanted func(*v1.Pod) bool) (*report.Explanation, error) {
 	settled, err := s.sim.Clone()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = settled.Close() }()
-	result, err := settled.Fit(ctx, demand.Pods, simulator.WithoutPreemption(), simulator.WithProgress(s.in.Progress))
+	result, err := settled.Fit(ctx, pods, simulator.WithoutPreemption(), simulator.WithProgress(s.in.Progress))
 	if err != nil {
 		return nil, err
 	}
-	candidates := slices.Concat(result.Unplaced(), convert(demand.Refused, refused), result.Pods)
-	i := slices.IndexFunc(candidates, func(p simulator.Placement) bool { return name == "" || s.isCalled(p.Pod, name) })
-	if i < 0 {
-		return nil, nil //nolint:nilnil // see above
-	}
-	chosen := candidates[i]
+	candidates := slices.Concat(result.Unplaced(), refusals, result.Pods)
+	chosen := candidates[slices.IndexFunc(candidates, about(wanted))]
+
+	var answer *report.Explanation
 	switch {
-	case !slices.Contains(demand.Pods, chosen.Pod):
-		answer = &report.Explanation{Namespace: chosen.Pod.Namespace, Name: chosen.Pod.Name, Message: chosen.Rejection.Message, Victims: []report.Pod{}, Nodes: []report.Verdict{}}
+	case slices.ContainsFunc(refusals, func(p simulator.Placement) bool { return p.Pod == chosen.Pod }): // no node is asked
+		answer = &report.Explanation{Namespace: chosen.Pod.Namespace, Name: chosen.Pod.Name, Victims: []report.Pod{}, Nodes: []report.Verdict{}}
 	case chosen.Fits():
 		// Before any is placed, no volume or device ties the pod to a node.
-		if answer, err = explain(ctx, s.sim, chosen.Pod); err != nil || answer.Fits {
-			break
+		if answer, err = explain(ctx, s.sim, chosen.Pod); err == nil && !answer.Fits {
+			answer, err = explain(ctx, settled, chosen.Pod) // it needs one of the others to be there
 		}
-		fallthrough // it needs one of the others to be there
 	default:
 		answer, err = explain(ctx, settled, chosen.Pod)
 	}
@@ -80,7 +81,7 @@ func (s *Session) explainNew(ctx context.Context, demand *workload.Result, name 
 	if !chosen.Fits() { // also where its gang is the cause
 		answer.Fits, answer.Message = false, chosen.Rejection.Message
 	}
-	answer.Among = len(demand.Pods) + len(demand.Refused)
+	answer.Among = len(pods) + len(refusals)
 	return answer, nil
 }
 
@@ -93,9 +94,9 @@ func (s *Session) isCalled(pod *v1.Pod, name string) bool {
 func (s *Session) existing(name string) (*v1.Pod, error) {
 	wanted := func(pod *v1.Pod) bool { return s.isCalled(pod, name) }
 	if name == "" {
-		refs := convert(s.files.Objects, refOf)
+		refs := sets.New(convert(s.files.Objects, refOf)...)
 		wanted = func(pod *v1.Pod) bool {
-			return !snapshot.Finished(pod) && slices.Contains(refs, workload.Owner(s.snap, pod))
+			return !snapshot.Finished(pod) && refs.Has(workload.Owner(s.snap, pod))
 		}
 	}
 	pods := slices.Concat(s.snap.Pending(), snapshot.List[*v1.Pod](s.snap))

@@ -12,7 +12,6 @@ import (
 
 	"github.com/kube-whatif/whatif/framework"
 	"github.com/kube-whatif/whatif/internal/report"
-	"github.com/kube-whatif/whatif/nodegroup"
 	"github.com/kube-whatif/whatif/snapshot"
 )
 
@@ -28,13 +27,18 @@ func (s *Session) Nodes() ([]report.NodeUse, error) {
 			names.Insert(info.Node().Name)
 		}
 	}
+	groups := newGroupFinder(s.groups, s.in.GroupBy)
 	return convert(sets.List(names), func(name string) report.NodeUse {
 		was, is := s.before.Node(name), after.Node(name)
 		node := cmp.Or(is, was).Node()
+		group, isNew := s.newNodeGroups[name]
+		if !isNew {
+			group = groups.name(node)
+		}
 		use := report.NodeUse{
 			Name:        name,
 			Zone:        cmp.Or(node.Labels[v1.LabelTopologyZone], node.Labels[v1.LabelFailureDomainBetaZone]),
-			Group:       s.groupName(node),
+			Group:       group,
 			Allocatable: v1.ResourceList{},
 			Before:      requested(was),
 			After:       requested(is),
@@ -62,11 +66,11 @@ func countDevices(snap *snapshot.Snapshot, node string, allocatable, requested v
 		}
 	}
 	if all > 0 && requested != nil {
-		allocatable[report.Devices], requested[report.Devices] = pieces(all), pieces(used)
+		allocatable[report.Devices], requested[report.Devices] = whole(all), whole(used)
 	}
 }
 
-func pieces(n int64) resource.Quantity { return *resource.NewQuantity(n, resource.DecimalSI) }
+func whole(n int64) resource.Quantity { return *resource.NewQuantity(n, resource.DecimalSI) }
 
 func requested(info *framework.NodeInfo) v1.ResourceList {
 	if info == nil {
@@ -75,10 +79,10 @@ func requested(info *framework.NodeInfo) v1.ResourceList {
 	list := v1.ResourceList{
 		v1.ResourceCPU:    *resource.NewMilliQuantity(info.Requested.MilliCPU, resource.DecimalSI),
 		v1.ResourceMemory: *resource.NewQuantity(info.Requested.Memory, resource.BinarySI),
-		v1.ResourcePods:   pieces(int64(len(info.Pods))),
+		v1.ResourcePods:   whole(int64(len(info.Pods))),
 	}
 	for name, value := range info.Requested.ScalarResources {
-		list[name] = pieces(value)
+		list[name] = whole(value)
 	}
 	return list
 }
@@ -101,43 +105,4 @@ func workloadsOnlyIn(snap *snapshot.Snapshot, node, other *framework.NodeInfo) (
 		}
 	}
 	return workloads
-}
-
-func (s *Session) groupName(node *v1.Node) string {
-	if name, ok := s.newNodes[node.Name]; ok {
-		return name
-	}
-	if group := s.groupOf(node); group != nil {
-		return group.Name
-	}
-	return nodegroup.NameOf(node, s.in.GroupBy)
-}
-
-// groupOf returns the group that has the name which would be inferred for a
-// node or, failing that, whose template shares most labels with it and differs
-// in none. It may be nil.
-func (s *Session) groupOf(node *v1.Node) (best *nodegroup.NodeGroup) {
-	name, most := nodegroup.NameOf(node, s.in.GroupBy), 0
-	for _, group := range s.groups {
-		if group.Name == name {
-			return group
-		}
-		if shared := sharedLabels(&group.Spec.Template, node); shared > most {
-			best, most = group, shared
-		}
-	}
-	return best
-}
-
-func sharedLabels(template, node *v1.Node) (shared int) {
-	for key, want := range template.Labels {
-		if key == v1.LabelHostname {
-			continue
-		}
-		if got, ok := node.Labels[key]; !ok || got != want {
-			return 0
-		}
-		shared++
-	}
-	return shared
 }

@@ -2,13 +2,10 @@ package ask
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/kube-whatif/whatif/internal/report"
-	"github.com/kube-whatif/whatif/nodegroup"
 	"github.com/kube-whatif/whatif/simulator"
 )
 
@@ -28,7 +25,7 @@ func (s *Session) ScaleUp(ctx context.Context, packed bool) (*report.ScaleUp, er
 	}
 	s.plan = plan.Changes
 
-	answer := &report.ScaleUp{Fit: s.count(demand, plan.Pods)}
+	answer := &report.ScaleUp{Fit: s.fitReport(demand, plan.Pods)}
 	if plan.Cost != nil {
 		answer.Cost = new(report.Round(*plan.Cost))
 	}
@@ -37,7 +34,7 @@ func (s *Session) ScaleUp(ctx context.Context, packed bool) (*report.ScaleUp, er
 		costs[group.Name] = group.Spec.Cost
 	}
 	answer.NewNodes = convert(plan.NewNodes, func(n simulator.NewNode) report.NewNode {
-		s.newNodes[n.Node.Name] = n.Group
+		s.newNodeGroups[n.Node.Name] = n.Group
 		return report.NewNode{Name: n.Node.Name, Group: n.Group, Cost: costs[n.Group], Allocatable: n.Node.Status.Allocatable}
 	})
 	unhelped := map[*v1.Pod][]simulator.GroupReason{}
@@ -50,19 +47,4 @@ func (s *Session) ScaleUp(ctx context.Context, packed bool) (*report.ScaleUp, er
 		})
 	}
 	return answer, nil
-}
-
-// findGroups falls back on the groups among the cluster's files, and then on
-// what its nodes are like.
-func (s *Session) findGroups() (err error) {
-	if len(s.groups) == 0 && s.in.GroupBy == "" {
-		s.groups = s.cluster.Groups
-	}
-	if len(s.groups) == 0 {
-		s.groups, err = nodegroup.Infer(s.cluster.Objects, s.in.GroupBy)
-	}
-	if errors.Is(err, nodegroup.ErrNoNodes) {
-		return fmt.Errorf("%w; --groups takes a file of node groups", err)
-	}
-	return err
 }

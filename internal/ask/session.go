@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	v1 "k8s.io/api/core/v1"
-
 	"github.com/kube-whatif/whatif/internal/report"
 	"github.com/kube-whatif/whatif/manifest"
 	"github.com/kube-whatif/whatif/nodegroup"
@@ -31,10 +29,10 @@ type Session struct {
 	Warnings []string
 
 	// What the answer would change, for Nodes.
-	before   *snapshot.Snapshot
-	plan     []snapshot.Change
-	newNodes map[string]string // their groups
-	blocked  map[string]bool
+	before        *snapshot.Snapshot
+	plan          []snapshot.Change
+	newNodeGroups map[string]string // by node name
+	blocked       map[string]bool
 }
 
 // Open reads the inputs. The cluster comes last, so that a slip in a small file
@@ -43,7 +41,7 @@ func Open(ctx context.Context, in Inputs) (_ *Session, err error) {
 	if err := in.prepare(); err != nil {
 		return nil, err
 	}
-	s := &Session{in: in, newNodes: map[string]string{}, blocked: map[string]bool{}}
+	s := &Session{in: in, newNodeGroups: map[string]string{}, blocked: map[string]bool{}}
 	var options []simulator.Option
 	if in.SchedulerConfig != "" {
 		config, err := in.readSchedulerConfig()
@@ -112,29 +110,4 @@ func (s *Session) located(err error) error {
 		}
 	}
 	return err
-}
-
-// describe names a pod and its workload.
-func describe(snap *snapshot.Snapshot, pod *v1.Pod) report.Pod {
-	owner := workload.Owner(snap, pod)
-	return report.Pod{Namespace: pod.Namespace, Name: pod.Name, Workload: owner.Kind + "/" + owner.Name}
-}
-
-// reasons returns a rejection's message and reasons. It may be nil.
-func reasons(rejection *simulator.Rejection) (string, []report.Reason) {
-	if rejection == nil {
-		return "", nil
-	}
-	return rejection.Message, convert(rejection.Reasons, func(r simulator.Reason) report.Reason {
-		return report.Reason{Plugin: r.Plugin, Message: r.Message, Nodes: r.Nodes}
-	})
-}
-
-// convert never returns nil, so that JSON has [] and not null.
-func convert[From, To any](items []From, to func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = to(item)
-	}
-	return converted
 }
