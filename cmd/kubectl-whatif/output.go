@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -43,38 +42,6 @@ func (f *format) Set(name string) error {
 	}
 	f.name = name
 	return nil
-}
-
-type question func(ctx context.Context, s *ask.Session, args []string) (report.Answer, error)
-
-// asks makes a command read its inputs, ask a question and print the answer.
-func (a *app) asks(cmd *cobra.Command, formats []string, question question) *cobra.Command {
-	output := outputFlag(cmd, formats)
-	cmd.ValidArgsFunction = cobra.NoFileCompletions
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		in, err := a.inputs(cmd)
-		if err != nil {
-			return err
-		}
-		session, err := ask.Open(cmd.Context(), in)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = session.Close() }()
-		answer, err := question(cmd.Context(), session, args)
-		if err != nil {
-			return err
-		}
-		a.stderr.Clear()
-		if err := output.write(cmd, answer, session); err != nil {
-			return err
-		}
-		if !answer.Yes() {
-			return errNo
-		}
-		return nil
-	}
-	return cmd
 }
 
 func (f *format) write(cmd *cobra.Command, answer report.Answer, session *ask.Session) error {

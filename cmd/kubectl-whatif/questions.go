@@ -14,6 +14,38 @@ import (
 	"github.com/kube-whatif/whatif/simulator"
 )
 
+type question func(ctx context.Context, s *ask.Session, args []string) (report.Answer, error)
+
+// asks makes a command read its inputs, ask a question and print the answer.
+func (a *app) asks(cmd *cobra.Command, formats []string, question question) *cobra.Command {
+	output := outputFlag(cmd, formats)
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		in, err := a.inputs(cmd)
+		if err != nil {
+			return err
+		}
+		session, err := ask.Open(cmd.Context(), in)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = session.Close() }()
+		answer, err := question(cmd.Context(), session, args)
+		if err != nil {
+			return err
+		}
+		a.stderr.Clear()
+		if err := output.write(cmd, answer, session); err != nil {
+			return err
+		}
+		if !answer.Yes() {
+			return errNo
+		}
+		return nil
+	}
+	return cmd
+}
+
 func (a *app) fit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fit [-f WORKLOAD]...",
