@@ -59,7 +59,7 @@ func (a *applier) bindWaiting() error {
 		claim = new(*claim)
 		claim.ResourceVersion = ""
 		a.storage().setDefaultClass(claim)
-		if a.supplied.Has(volume.GetPersistentVolumeClaimClass(claim)) {
+		if a.supplied.Has(volume.GetPersistentVolumeClaimClass(claim)) || len(a.storage().reservedFor(claim)) > 0 {
 			waiting = append(waiting, claim)
 		}
 	}

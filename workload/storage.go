@@ -1,6 +1,8 @@
 package workload
 
 import (
+	"slices"
+
 	v1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +12,7 @@ import (
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/utils/ptr"
 
+	"github.com/kube-whatif/whatif/internal/store"
 	"github.com/kube-whatif/whatif/snapshot"
 )
 
@@ -19,11 +22,13 @@ import (
 type storage struct {
 	snap         *snapshot.Snapshot
 	defaultClass *string
-	unbound      map[string][]string // the names of volumes, by class
+	// The names of the unbound volumes.
+	free     map[string][]string    // by class
+	reserved map[store.Key][]string // by the claim that they name
 }
 
 func newStorage(snap *snapshot.Snapshot) *storage {
-	s := &storage{snap: snap, unbound: map[string][]string{}}
+	s := &storage{snap: snap, free: map[string][]string{}, reserved: map[store.Key][]string{}}
 	var newest *storagev1.StorageClass
 	for _, class := range snapshot.List[*storagev1.StorageClass](snap) {
 		if storageutil.IsDefaultAnnotation(class.ObjectMeta) && (newest == nil || class.CreationTimestamp.After(newest.CreationTimestamp.Time)) {
@@ -31,9 +36,14 @@ func newStorage(snap *snapshot.Snapshot) *storage {
 		}
 	}
 	for _, pv := range snapshot.List[*v1.PersistentVolume](snap) {
-		if pv.Status.Phase != v1.VolumeBound {
+		switch ref := pv.Spec.ClaimRef; {
+		case pv.Status.Phase == v1.VolumeBound:
+		case ref != nil:
+			claim := store.Key{Namespace: ref.Namespace, Name: ref.Name}
+			s.reserved[claim] = append(s.reserved[claim], pv.Name)
+		default:
 			class := volume.GetPersistentVolumeClass(pv)
-			s.unbound[class] = append(s.unbound[class], pv.Name)
+			s.free[class] = append(s.free[class], pv.Name)
 		}
 	}
 	return s
@@ -68,11 +78,11 @@ func (s *storage) bind(claims ...*v1.PersistentVolumeClaim) (objects []runtime.O
 
 // volumeFor returns the volume that a claim gets without the scheduler, or nil.
 func (s *storage) volumeFor(claim *v1.PersistentVolumeClaim, taken map[string]*v1.PersistentVolume) *v1.PersistentVolume {
-	if name := claim.Spec.VolumeName; name != "" {
-		pv, ok := snapshot.Get[*v1.PersistentVolume](s.snap, "", name)
-		if !ok || pv.Spec.ClaimRef != nil && !volume.IsVolumeBoundToClaim(pv, claim) {
-			return nil
-		}
+	if claim.Spec.VolumeName != "" {
+		return s.namedBy(claim, taken)
+	}
+	// A reservation holds whatever the claim's class, and does not wait for a pod.
+	if pv := bestMatch(claim, s.volumes(s.reservedFor(claim)), taken); pv != nil {
 		return pv
 	}
 
@@ -81,20 +91,50 @@ func (s *storage) volumeFor(claim *v1.PersistentVolumeClaim, taken map[string]*v
 	if known && ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer {
 		return nil
 	}
-	var candidates []*v1.PersistentVolume
-	for _, name := range s.unbound[className] {
-		if pv, ok := snapshot.Get[*v1.PersistentVolume](s.snap, "", name); ok && volume.CheckAccessModes(claim, pv) {
-			candidates = append(candidates, pv)
-		}
-	}
-	// It fails only on a bad selector, which matches nothing.
-	if pv, _ := volume.FindMatchingVolume(claim, candidates, nil, taken, false, enabled(features.VolumeAttributesClass)); pv != nil {
+	if pv := bestMatch(claim, s.volumes(s.free[className]), taken); pv != nil {
 		return pv
 	}
 	if !known || class.Provisioner == volume.NotSupportedProvisioner {
 		return nil
 	}
 	return provision(claim, class)
+}
+
+// namedBy returns the volume that a claim asks for by name, if it may have it.
+func (s *storage) namedBy(claim *v1.PersistentVolumeClaim, taken map[string]*v1.PersistentVolume) *v1.PersistentVolume {
+	pv, ok := snapshot.Get[*v1.PersistentVolume](s.snap, "", claim.Spec.VolumeName)
+	if !ok {
+		return nil
+	}
+	if volume.IsVolumeBoundToClaim(pv, claim) {
+		return pv
+	}
+	// It must suit the claim as any other would, but for its labels and phase.
+	claim, pv = new(*claim), new(*pv)
+	claim.Spec.Selector, pv.Status.Phase = nil, v1.VolumeAvailable
+	return bestMatch(claim, []*v1.PersistentVolume{pv}, taken)
+}
+
+func (s *storage) reservedFor(claim *v1.PersistentVolumeClaim) []string {
+	return s.reserved[store.Key{Namespace: claim.Namespace, Name: claim.Name}]
+}
+
+// volumes returns the named volumes as they are now: some may have been bound.
+func (s *storage) volumes(names []string) (found []*v1.PersistentVolume) {
+	for _, name := range names {
+		if pv, ok := snapshot.Get[*v1.PersistentVolume](s.snap, "", name); ok {
+			found = append(found, pv)
+		}
+	}
+	return found
+}
+
+// bestMatch returns the candidate that suits a claim best, or nil. It edits the list.
+func bestMatch(claim *v1.PersistentVolumeClaim, candidates []*v1.PersistentVolume, taken map[string]*v1.PersistentVolume) *v1.PersistentVolume {
+	candidates = slices.DeleteFunc(candidates, func(pv *v1.PersistentVolume) bool { return !volume.CheckAccessModes(claim, pv) })
+	// It fails only for a claim that can match nothing, such as one with a bad selector.
+	pv, _ := volume.FindMatchingVolume(claim, candidates, nil, taken, false, enabled(features.VolumeAttributesClass))
+	return pv
 }
 
 // provision makes a volume for a claim. Which zone the real provisioner will
