@@ -125,6 +125,26 @@ func TestOwnedObjectsInTheInputAreNotCountedTwice(t *testing.T) {
 	equal(t, "workloads, pods", []int{result.Workloads, len(result.Pods)}, []int{1, 3})
 }
 
+func TestJobsOfACronJobInTheInputAreLeftToIt(t *testing.T) {
+	const (
+		template = `template: {spec: {restartPolicy: Never, ` + plain + `}}`
+		cron     = `{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly}, spec: {schedule: "@daily", jobTemplate: {spec: {` + template + `}}}}`
+	)
+	for _, name := range []string{"nightly-1", "nightly-next"} {
+		run := `{apiVersion: batch/v1, kind: Job, spec: {parallelism: 3, ` + template + `}, metadata: {name: ` + name + `,
+  ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: nightly, uid: u, controller: true}]}}`
+		equal(t, "pods with "+name, names(apply(t, cluster(t), cron, run).Pods), []string{"nightly-next-00000"})
+	}
+}
+
+func TestJobAppliedTwiceKeepsItsDefaultCompletions(t *testing.T) {
+	indexed := job("completionMode: Indexed") // valid only with completions
+	snap := cluster(t, indexed)
+	before := get[*batchv1.Job](t, snap, "run")
+	apply(t, snap, indexed)
+	equal(t, "spec", get[*batchv1.Job](t, snap, "run").Spec, before.Spec)
+}
+
 func TestScalingDownDropsPendingPodsFirst(t *testing.T) {
 	snap := cluster(t, web(2, plain))
 	pending := apply(t, snap, web(3, plain)).Pods

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strconv"
 
+	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kube-whatif/whatif/snapshot"
 )
@@ -25,7 +27,6 @@ type input struct {
 func readInputs(ctx context.Context, snap *snapshot.Snapshot, objects []runtime.Object) ([]*input, error) {
 	f := NewFactory(snap)
 	var inputs []*input
-	last := map[Ref]*input{}
 	for i, given := range objects {
 		if isNil(given) {
 			return nil, fmt.Errorf("%w: object %d is nil", ErrInvalid, i)
@@ -40,14 +41,36 @@ func readInputs(ctx context.Context, snap *snapshot.Snapshot, objects []runtime.
 		if err != nil {
 			return nil, &ObjectError{given, err}
 		}
-		in := &input{given: given, object: object}
-		inputs, last[refOf(object)] = append(inputs, in), in
+		inputs = append(inputs, &input{given: given, object: object})
+	}
+	return latest(unowned(inputs)), nil
+}
+
+// unowned drops the workloads whose controller is among the inputs, as it is in
+// the output of kubectl get all.
+func unowned(inputs []*input) []*input {
+	given := sets.New[Ref]()
+	for _, in := range inputs {
+		ref := refOf(in.object)
+		if _, ok := in.given.(*batchv1.CronJob); ok {
+			ref, _ = controllerRef(in.object) // the object is its next run
+		}
+		given.Insert(ref)
 	}
 	return slices.DeleteFunc(inputs, func(in *input) bool {
-		// The output of kubectl get all has a Deployment's ReplicaSets and pods too.
+		_, isCron := in.given.(*batchv1.CronJob)
 		owner, controlled := controllerRef(in.object)
-		return last[refOf(in.object)] != in || controlled && isWorkload(in.object) && last[owner] != nil
-	}), nil
+		return controlled && !isCron && isWorkload(in.object) && given.Has(owner)
+	})
+}
+
+// latest keeps the last of the inputs that share a name.
+func latest(inputs []*input) []*input {
+	last := map[Ref]*input{}
+	for _, in := range inputs {
+		last[refOf(in.object)] = in
+	}
+	return slices.DeleteFunc(inputs, func(in *input) bool { return last[refOf(in.object)] != in })
 }
 
 func isNil(object runtime.Object) bool {

@@ -69,6 +69,10 @@ func (f *Factory) keepReplicas(workload snapshot.Object) {
 	}
 	if live := lookup(f.snap, workload); live != nil {
 		*replicas = *replicasField(live)
+		// Completions have a default only while parallelism is unset too.
+		if job, ok := workload.(*batchv1.Job); ok {
+			job.Spec.Completions = cmp.Or(job.Spec.Completions, live.(*batchv1.Job).Spec.Completions)
+		}
 	} else if n := len(activeOf(f.podsOf(workload))); n > 0 {
 		*replicas = new(int32(n))
 	}
