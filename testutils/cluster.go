@@ -8,6 +8,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kube-whatif/whatif/snapshot"
@@ -39,7 +41,8 @@ type Cluster struct {
 	// are spread over zones and a twentieth are anti-affine by host.
 	Unconstrained bool
 	// GPUsPerNode gives each node a ResourceSlice. UsedGPUsPerNode of its pods,
-	// at most, each have a claim that holds one of those devices.
+	// at most, each own a claim that holds one of those devices. The claims are
+	// made from a ResourceClaimTemplate, which their ReplicaSets name.
 	GPUsPerNode, UsedGPUsPerNode int
 }
 
@@ -50,6 +53,9 @@ func (c Cluster) Objects() []runtime.Object {
 	g := &generator{Cluster: c, random: rand.New(rand.NewPCG(c.Seed, 0))} //nolint:gosec // it must repeat
 	for i := range namespaces {
 		g.add(Namespace(namespaceName(i), ""))
+		if c.usedGPUs() > 0 {
+			g.add(In(namespaceName(i), gpuTemplate()))
+		}
 	}
 	if c.GPUsPerNode > 0 {
 		g.add(DeviceClass(GPUClass))
@@ -69,6 +75,8 @@ func (c Cluster) Objects() []runtime.Object {
 	return g.objects
 }
 
+func (c Cluster) usedGPUs() int { return min(c.UsedGPUsPerNode, c.GPUsPerNode) }
+
 type generator struct {
 	Cluster
 	random  *rand.Rand
@@ -84,16 +92,14 @@ func namespaceName(i int) string { return fmt.Sprintf("team-%d", i%namespaces) }
 
 // message is an API object with generated protobuf code.
 type message interface {
+	snapshot.Object
 	Marshal() ([]byte, error)
 	Unmarshal([]byte) error
 	Reset()
 }
 
 // add passes an object through its wire form, so that even strings are its own.
-func (g *generator) add(object interface {
-	snapshot.Object
-	message
-}) {
+func (g *generator) add(object message) {
 	object.SetResourceVersion(strconv.Itoa(len(g.objects) + 1))
 	data, err := object.Marshal()
 	if err == nil {
@@ -160,6 +166,10 @@ func (g *generator) addApp(round int, nodes []int) {
 	case g.apps%20 == 1:
 		options = append(options, AntiAffinity(v1.LabelHostname, "app="+app))
 	}
+	hasGPU := round < g.usedGPUs()
+	if hasGPU {
+		options = append(options, wantsGPU)
+	}
 	g.apps++
 	owner := In(namespace, ReplicaSet(app, int32(len(nodes)), options...)) //nolint:gosec // at most maxReplicas
 	g.add(owner)
@@ -169,11 +179,32 @@ func (g *generator) addApp(round int, nodes []int) {
 		pod.Name = fmt.Sprintf("%s-%d", app, i)
 		On(nodeName(node))(In(namespace, pod))
 		pod.Status.Conditions = []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionTrue}}
-		if round < min(g.UsedGPUsPerNode, g.GPUsPerNode) {
-			pod = pod.DeepCopy()
-			Claims(pod.Name)(pod)
-			g.add(Allocate(In(namespace, DeviceClaim(pod.Name, GPUClass, 1)), pod, deviceName(round)))
+		if hasGPU {
+			g.add(giveGPU(pod, deviceName(round)))
 		}
 		g.add(pod)
 	}
+}
+
+// gpuClaim names both the ResourceClaimTemplate and a pod's entry for it.
+const gpuClaim = "gpu"
+
+func gpuTemplate() *resourcev1.ResourceClaimTemplate {
+	template := &resourcev1.ResourceClaimTemplate{ObjectMeta: namespaced(gpuClaim)}
+	template.Spec.Spec = DeviceClaim(gpuClaim, GPUClass, 1).Spec
+	return template
+}
+
+func wantsGPU(pod *v1.Pod) {
+	pod.Spec.ResourceClaims = []v1.PodResourceClaim{{Name: gpuClaim, ResourceClaimTemplateName: new(gpuClaim)}}
+	pod.Spec.Containers[0].Resources.Claims = []v1.ResourceClaim{{Name: gpuClaim}}
+}
+
+// giveGPU returns a running pod's own claim on a device, and notes it in the pod's status.
+func giveGPU(pod *v1.Pod, device string) *resourcev1.ResourceClaim {
+	claim := In(pod.Namespace, DeviceClaim(pod.Name, GPUClass, 1))
+	claim.Annotations = map[string]string{resourcev1.PodResourceClaimAnnotation: gpuClaim}
+	claim.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(pod, v1.SchemeGroupVersion.WithKind("Pod"))}
+	pod.Status.ResourceClaimStatuses = []v1.PodResourceClaimStatus{{Name: gpuClaim, ResourceClaimName: new(claim.Name)}}
+	return Allocate(claim, pod, device)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kube-whatif/whatif/snapshot"
 	tu "github.com/kube-whatif/whatif/testutils"
+	"github.com/kube-whatif/whatif/workload"
 )
 
 // recorder keeps failures instead of reporting them.
@@ -57,6 +58,23 @@ func TestDiffIgnoresHistoryAndNothingElse(t *testing.T) {
 	if diff := tu.Diff(want, got) + cmp.Diff(want, got, tu.CmpOptions()) + cmp.Diff(want.Node("n"), got.Node("n"), tu.CmpOptions()) +
 		cmp.Diff([]*v1.Pod{a, b}, []*v1.Pod{b, a}, tu.CmpOptions()); diff != "" {
 		t.Errorf("equal things differ:\n%s", diff)
+	}
+}
+
+func TestReplacementsInAGeneratedClusterTakeDevices(t *testing.T) {
+	sim := tu.Simulator(t, tu.Cluster{Nodes: 3, PodsPerNode: 2, GPUsPerNode: 1, UsedGPUsPerNode: 1}.Objects()...)
+	snap := sim.Snapshot()
+	for _, old := range snapshot.List[*v1.Pod](snap) {
+		made, err := workload.NewFactory(snap).Replace(old)
+		tu.Must(t, err)
+		tu.Must(t, snap.Remove(old))
+		tu.Must(t, snap.Put(made.Objects...))
+		tu.WantScheduled(t, sim, made.Pod)
+		devices, err := snap.ResourceClaims().ListAllAllocatedDevices()
+		tu.Must(t, err)
+		if claims := snapshot.List[*resourcev1.ResourceClaim](snap); len(devices) != 3 || len(claims) != 3 {
+			t.Fatalf("with %s replaced, %d claims hold %d devices, want 3 and 3", old.Name, len(claims), len(devices))
+		}
 	}
 }
 
