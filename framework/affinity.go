@@ -21,12 +21,11 @@ var namespaceKind = store.KindFor[*v1.Namespace]()
 // that the pod's terms may match and the pods whose terms may match it. Its
 // state is plain counters, so its own AddPod and RemovePod then keep it exact.
 type affinity struct {
-	f            *Framework
-	plugin       *interpodaffinity.InterPodAffinity
-	index        int // of the plugin
-	lister       *excerptLister
-	classes      memo.Cache[affinityClass]
-	namespacesAt uint64
+	f       *Framework
+	plugin  *interpodaffinity.InterPodAffinity
+	index   int // of the plugin
+	lister  *excerptLister
+	classes memo.Cache[affinityClass]
 }
 
 // An affinityClass is the pods that no required term tells apart.
@@ -140,10 +139,7 @@ func (a *affinity) follow(ctx context.Context, class *affinityClass, events []no
 // StatefulSet are one class. Nominated pods' terms are in no index, so while
 // there are any, all labels count.
 func (a *affinity) classOf(c *Cycle, terms []fwk.AffinityTerm) *affinityClass {
-	if version := a.f.store.Version(namespaceKind); version != a.namespacesAt {
-		a.classes.Clear()
-		a.namespacesAt = version
-	}
+	a.classes.Follow(a.f.store.Version(namespaceKind))
 	labels := map[string]string{}
 	for key, value := range c.pod.Labels {
 		if c.nominees || a.f.nodes.RepelsByKey(key) || slices.ContainsFunc(terms, func(t fwk.AffinityTerm) bool { return reads(t, key) }) {

@@ -115,7 +115,7 @@ func (c *Cycle) runPreFilters() error {
 
 	c.filters = make([]*plugin, 0, len(c.profile.filter))
 	for _, pl := range c.profile.filter {
-		if c.skipped[pl.index] {
+		if pl.skippedIn(c) {
 			continue
 		}
 		if pl.localFilter && c.local == len(c.filters) {

@@ -26,11 +26,10 @@ import (
 // PreFilter, so the shortcut gives each node a PreFilter of its own, on that
 // node's view. The outcome stands while the node and its view do.
 type devices struct {
-	f         *Framework
-	plugin    *dynamicresources.DynamicResources
-	manager   deviceManager
-	classes   memo.Cache[claimClass]
-	classesAt uint64
+	f       *Framework
+	plugin  *dynamicresources.DynamicResources
+	manager deviceManager
+	classes memo.Cache[claimClass]
 
 	class     claimClass // of the current pod
 	last      *v1.Node   // tried last, in this cycle
@@ -56,18 +55,13 @@ func newDevices(f *Framework, h *handle) *devices {
 
 func (d *devices) attach(pl *plugin) {
 	d.plugin = pl.instance.(*dynamicresources.DynamicResources)
-	pl.reserve = func(c *Cycle, b *Binding) *fwk.Status {
-		if c.skipped[pl.index] {
-			return nil
-		}
-		return d.reserve(c, b)
-	}
+	pl.reserve = pl.unlessSkipped(d.reserve)
 	// With this gate the plugin also reads the node's pods and their devices.
 	if d.f.plain || utilfeature.DefaultFeatureGate.Enabled(features.DRANodeAllocatableResources) {
 		return
 	}
 	pl.filter = d.filter
-	pl.uniform = func(c *Cycle) bool { return c.skipped[pl.index] }
+	pl.uniform = pl.skippedIn
 	pl.preFilter = func(c *Cycle) (*fwk.PreFilterResult, *fwk.Status) {
 		d.class, d.last = nil, nil
 		if c.shape == nil || len(c.pod.Spec.ResourceClaims) > 0 {
@@ -103,10 +97,7 @@ func (d *devices) preFilter(c *Cycle) (*fwk.PreFilterResult, *fwk.Status) {
 // An allocated claim brings in its own devices and the clock, so such a pod is
 // a class of its own, for one cycle.
 func (d *devices) classOf(pod *v1.Pod) claimClass {
-	if version := d.f.store.Version(deviceClassKind); version != d.classesAt {
-		d.classes.Clear()
-		d.classesAt = version
-	}
+	d.classes.Follow(d.f.store.Version(deviceClassKind))
 	claims := claimsOf(d.f.store, pod)
 	if len(sets.New(claims...)) < len(claims) || slices.ContainsFunc(claims, allocated) ||
 		slices.ContainsFunc(d.manager.ClaimsOwnedBy(pod.UID), forExtendedResources) {

@@ -154,7 +154,7 @@ type extension func(fwk.PreFilterExtensions, context.Context, fwk.CycleState, *v
 // extend tells the plugins that another pod has come or gone.
 func (c *Cycle) extend(call extension, state fwk.CycleState, other fwk.PodInfo, node fwk.NodeInfo) *fwk.Status {
 	for _, pl := range c.profile.preFilter {
-		if pl.extensions == nil || c.skipped[pl.index] {
+		if pl.extensions == nil || pl.skippedIn(c) {
 			continue
 		}
 		if status := call(pl.extensions, c.ctx, state, c.pod, other, node); !status.IsSuccess() {

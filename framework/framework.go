@@ -15,9 +15,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"reflect"
-	"slices"
 	"sync"
 
 	v1 "k8s.io/api/core/v1"
@@ -51,6 +48,7 @@ type Framework struct {
 	current  *Cycle
 
 	key      memo.Key // scratch
+	trimmer  trimmer
 	statuses statusPool
 	scratch  scoreScratch
 }
@@ -109,16 +107,6 @@ func (f *Framework) Close() error {
 
 // Handles reports whether a profile has the pod's scheduler name.
 func (f *Framework) Handles(pod *v1.Pod) bool { return f.profileFor(pod) != nil }
-
-// Equivalent reports whether the plugins are sure to treat two pods alike.
-func (f *Framework) Equivalent(a, b *v1.Pod) bool {
-	ownsVolume := func(volume v1.Volume) bool { return volume.Ephemeral != nil }
-	return !f.plain && len(f.registry) == 0 &&
-		a.Namespace == b.Namespace && a.Status.NominatedNodeName == "" && b.Status.NominatedNodeName == "" &&
-		len(a.Spec.ResourceClaims) == 0 && !slices.ContainsFunc(a.Spec.Volumes, ownsVolume) &&
-		maps.Equal(a.Labels, b.Labels) && reflect.DeepEqual(a.OwnerReferences, b.OwnerReferences) &&
-		reflect.DeepEqual(&a.Spec, &b.Spec)
-}
 
 func (f *Framework) profileFor(pod *v1.Pod) *profile {
 	name := cmp.Or(pod.Spec.SchedulerName, v1.DefaultSchedulerName)

@@ -26,7 +26,7 @@ type plugin struct {
 	preScore   func(*Cycle, []fwk.NodeInfo) *fwk.Status
 	score      func(context.Context, fwk.CycleState, *v1.Pod, fwk.NodeInfo) (int64, *fwk.Status)
 	normalize  fwk.ScoreExtensions
-	reserve    func(*Cycle, *Binding) *fwk.Status
+	reserve    reserveFunc
 
 	// localFilter and localScore say that the plugin reads only the pod's shape
 	// and the one node, and keeps nothing, so that its answers can be remembered.
@@ -35,6 +35,21 @@ type plugin struct {
 	uniform func(*Cycle) bool
 	// shownAs, if set, returns after PreScore what to score in place of each node.
 	shownAs func() []fwk.NodeInfo
+}
+
+// skippedIn reports whether the plugin's PreFilter found nothing to do in a cycle.
+func (pl *plugin) skippedIn(c *Cycle) bool { return c.skipped[pl.index] }
+
+type reserveFunc = func(*Cycle, *Binding) *fwk.Status
+
+// unlessSkipped is for a plugin that reserves only what its PreFilter found.
+func (pl *plugin) unlessSkipped(reserve reserveFunc) reserveFunc {
+	return func(c *Cycle, b *Binding) *fwk.Status {
+		if pl.skippedIn(c) {
+			return nil
+		}
+		return reserve(c, b)
+	}
 }
 
 // wire makes a plugin's calls the plain methods of instance.
@@ -49,6 +64,11 @@ func (f *Framework) wire(pl *plugin, instance fwk.Plugin) {
 	}
 	if p, ok := instance.(fwk.FilterPlugin); ok {
 		pl.filter = p.Filter
+		if pl.foreign {
+			pl.filter = func(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) *fwk.Status {
+				return p.Filter(ctx, state, pod, f.withImages(node))
+			}
+		}
 	}
 	if p, ok := instance.(fwk.PreScorePlugin); ok {
 		pl.preScore = func(c *Cycle, feasible []fwk.NodeInfo) *fwk.Status {
@@ -69,11 +89,6 @@ func (f *Framework) wire(pl *plugin, instance fwk.Plugin) {
 			node := b.Pod.Spec.NodeName
 			f.store.OnRollback(func() { p.Unreserve(context.WithoutCancel(c.ctx), c.state, b.Pod, node) })
 			return p.Reserve(c.ctx, c.state, b.Pod, node)
-		}
-	}
-	if p, ok := instance.(fwk.FilterPlugin); ok && pl.foreign {
-		pl.filter = func(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) *fwk.Status {
-			return p.Filter(ctx, state, pod, f.withImages(node))
 		}
 	}
 }

@@ -37,19 +37,20 @@ func noProfile(pod *v1.Pod) *fwk.Status {
 // QueueOrder returns the indexes of pods in the order in which the scheduler
 // would try them, had they arrived one after the other.
 func (f *Framework) QueueOrder(pods []*v1.Pod) []int {
-	queued := make([]framework.QueuedPodInfo, len(pods))
 	order := make([]int, len(pods))
-	for i, pod := range pods {
+	for i := range order {
 		order[i] = i
-		queued[i].PodInfo = &framework.PodInfo{Pod: pod}
-		queued[i].Timestamp = time.Unix(int64(i), 0)
 	}
+	// The plugin keeps neither side, so two entries serve for all pods.
+	first, second := &framework.QueuedPodInfo{PodInfo: &framework.PodInfo{}}, &framework.QueuedPodInfo{PodInfo: &framework.PodInfo{}}
 	less := f.profiles[0].runtime.QueueSortFunc()
 	slices.SortStableFunc(order, func(a, b int) int {
+		first.Pod, first.Timestamp = pods[a], time.Unix(int64(a), 0)
+		second.Pod, second.Timestamp = pods[b], time.Unix(int64(b), 0)
 		switch {
-		case less(&queued[a], &queued[b]):
+		case less(first, second):
 			return -1
-		case less(&queued[b], &queued[a]):
+		case less(second, first):
 			return 1
 		}
 		return 0

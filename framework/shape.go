@@ -24,27 +24,25 @@ type shape struct {
 const maxPages = 16 << 10
 
 type shapes struct {
-	cache      memo.Cache[shape]
-	sizeless   memo.Cache[verdicts]
-	pages      int
-	classesAt  uint64 // device classes decide which resources the plugins count
-	containers []v1.Container
-	spec       v1.PodSpec
-	affinity   v1.Affinity
+	cache    memo.Cache[shape]
+	sizeless memo.Cache[verdicts]
+	pages    int
 }
 
 func (s *shapes) of(f *Framework, pod *v1.Pod, plugins int) *shape {
 	if resourcehelper.IsPodResizeDeferred(pod) {
 		return nil // the plugins look such a pod up on its node
 	}
-	if version := f.store.Version(deviceClassKind); version != s.classesAt || s.pages > maxPages {
-		s.cache.Clear()
-		s.sizeless.Clear()
-		s.classesAt, s.pages = version, 0
+	// Device classes decide which resources the plugins count.
+	s.cache.Follow(f.store.Version(deviceClassKind))
+	s.sizeless.Follow(f.store.Version(deviceClassKind))
+	if s.pages > maxPages {
+		*s = shapes{}
 	}
+	spec := f.trimmer.forLocal(pod)
 	f.key.Reset()
 	nodes.WriteRequests(&f.key, pod)
-	f.key.Message(s.trim(pod))
+	f.key.Message(spec)
 	found, known := s.cache.Get(&f.key)
 	if known {
 		found.verdicts.enabled = true // a shape seen once is not worth the memory
@@ -53,38 +51,12 @@ func (s *shapes) of(f *Framework, pod *v1.Pod, plugins int) *shape {
 	recordings, fresh := make([]recording, 2*plugins), verdicts{table: f.nodes, allocated: &s.pages, filters: -1}
 	*found = shape{preFilter: recordings[:plugins], preScore: recordings[plugins:], verdicts: fresh}
 	f.key.Reset()
-	f.key.Message(&s.spec)
+	f.key.Message(spec)
 	if found.sizeless, known = s.sizeless.Get(&f.key); !known {
 		*found.sizeless = fresh
 	}
 	found.sizeless.enabled = known
 	return found
-}
-
-// trim returns the pod's spec without what local plugins are known not to read,
-// so that a field which the API gains keeps pods apart until we know better.
-func (s *shapes) trim(pod *v1.Pod) *v1.PodSpec {
-	spec := &s.spec
-	*spec = pod.Spec
-	spec.Volumes, spec.ResourceClaims, spec.TopologySpreadConstraints = nil, nil, nil
-	spec.Hostname, spec.Subdomain, spec.ServiceAccountName, spec.DeprecatedServiceAccount = "", "", "", ""
-	spec.ImagePullSecrets, spec.SecurityContext, spec.SchedulingGroup, spec.Priority = nil, nil, nil, nil
-	spec.Overhead, spec.Resources = nil, nil // written with the requests
-	if spec.Affinity != nil {
-		s.affinity.NodeAffinity = spec.Affinity.NodeAffinity
-		spec.Affinity = &s.affinity
-	}
-
-	s.containers = append(append(s.containers[:0], spec.Containers...), spec.InitContainers...)
-	spec.Containers, spec.InitContainers = s.containers[:len(spec.Containers)], s.containers[len(spec.Containers):]
-	for i := range s.containers {
-		c := &s.containers[i]
-		c.Name, c.Image, c.WorkingDir, c.Command, c.Args, c.Env, c.EnvFrom = "", "", "", nil, nil, nil, nil
-		c.VolumeMounts, c.VolumeDevices, c.SecurityContext, c.Lifecycle = nil, nil, nil, nil
-		c.LivenessProbe, c.ReadinessProbe, c.StartupProbe = nil, nil, nil
-		c.Resources = v1.ResourceRequirements{}
-	}
-	return spec
 }
 
 // A recording is what one PreFilter or PreScore call returned and wrote.

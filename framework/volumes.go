@@ -8,7 +8,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/klog/v2"
-	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/volumebinding"
 
 	"github.com/kube-whatif/whatif/internal/store"
@@ -49,15 +48,10 @@ func newVolumes(f *Framework, h *handle) *volumes {
 
 func (v *volumes) attach(pl *plugin) {
 	v.plugin = pl.instance.(*volumebinding.VolumeBinding)
-	pl.reserve = func(c *Cycle, b *Binding) *fwk.Status {
-		if c.skipped[pl.index] {
-			return nil
-		}
-		return v.reserve(c, b)
-	}
+	pl.reserve = pl.unlessSkipped(v.reserve)
 	if !v.f.plain {
 		withoutNodeList(pl)
-		pl.uniform = func(c *Cycle) bool { return c.skipped[pl.index] }
+		pl.uniform = pl.skippedIn
 		v.SchedulerVolumeBinder, v.plugin.Binder = v.plugin.Binder, v
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -21,6 +22,8 @@ type queue struct {
 	pods    []*v1.Pod
 	counted int    // the first so many pods are the ones asked about
 	units   []unit // in order
+	// replicas returns for each pod the first that the plugins treat like it.
+	replicas func() []int
 	// hints, if set, has for each pod a node to try before any search.
 	hints []string
 }
@@ -50,6 +53,7 @@ func (s *Simulator) newQueue(pods []*v1.Pod, counted int) (*queue, error) {
 	}
 
 	q := &queue{sim: s, pods: pods, counted: counted}
+	q.replicas = sync.OnceValue(func() []int { return s.framework.Replicas(pods) })
 	var bound []unit
 	gangs := map[store.Key]int{}
 	order := s.framework.QueueOrder(arrived)
@@ -83,10 +87,12 @@ type run struct {
 	options    *placeOptions
 	placements []Placement
 	preempted  []*v1.Pod
-	changes    int        // pods placed and nominations lost; a unit is worth retrying only if this has grown
-	lastFailed *Placement // since the last pod was placed
+	changes    int // pods placed and nominations lost; a unit is worth retrying only if this has grown
+	lastFailed int // the pod that failed last, or none if one has been placed since
 	indexOf    map[store.Key]int
 }
+
+const none = -1
 
 // run places the pods in the snapshot, which the caller has forked.
 func (q *queue) run(ctx context.Context, o *placeOptions) (*FitResult, error) {
@@ -103,7 +109,7 @@ func (q *queue) run(ctx context.Context, o *placeOptions) (*FitResult, error) {
 	// Reasons cost a visit to every node, and are wanted only for the final
 	// state. So the first pass goes without.
 	for pass, tried := 0, true; tried; pass++ {
-		tried, r.lastFailed = false, nil
+		tried, r.lastFailed = false, none
 		still := waiting[:0]
 		for i, w := range waiting {
 			wanted := !o.noReasons && slices.ContainsFunc(w.unit, func(i int) bool { return i < q.counted })
@@ -143,7 +149,7 @@ func (r *run) attempt(ctx context.Context, u unit, diagnose bool) (unit, error) 
 			continue
 		}
 		r.changes++
-		r.lastFailed = nil
+		r.lastFailed = none
 		r.noteVictims(r.placements[i])
 	}
 	return waiting, ctx.Err()
@@ -152,13 +158,15 @@ func (r *run) attempt(ctx context.Context, u unit, diagnose bool) (unit, error) 
 func (r *run) attemptPod(ctx context.Context, i int, diagnose bool) (err error) {
 	pod := r.pods[i]
 	// Nothing has changed since a pod just like it failed.
-	if last := r.lastFailed; last != nil && (!diagnose || last.Rejection.Message != "") && r.sim.framework.Equivalent(pod, last.Pod) {
-		r.placements[i] = Placement{Pod: pod, Rejection: last.Rejection}
-		return nil
+	if last := r.lastFailed; last != none && r.replicas()[i] == r.replicas()[last] {
+		if rejection := r.placements[last].Rejection; !diagnose || rejection.Message != "" {
+			r.placements[i] = Placement{Pod: pod, Rejection: rejection}
+			return nil
+		}
 	}
 	nominated := r.sim.nominated(pod)
 	r.placements[i], err = r.sim.place(ctx, pod, r.hint(i), r.options, diagnose)
-	r.lastFailed = &r.placements[i]
+	r.lastFailed = i
 	if nominated && !r.sim.nominated(pod) {
 		r.changes++ // the room that was kept for it is free
 	}

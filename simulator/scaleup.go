@@ -3,7 +3,6 @@ package simulator
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -127,17 +126,18 @@ func (p *planner) report(ctx context.Context, o *outcome) (*ScaleUpPlan, error) 
 
 func (p *planner) unhelped(ctx context.Context, placements []Placement) ([]Unhelped, error) {
 	unhelped := make([]Unhelped, len(placements))
-	var distinct []int
+	pods := make([]*v1.Pod, len(placements))
 	for i, placement := range placements {
-		unhelped[i].Pod = placement.Pod
-		if i == 0 || !p.framework.Equivalent(placement.Pod, placements[i-1].Pod) {
-			distinct = append(distinct, i)
-		}
+		unhelped[i].Pod, pods[i] = placement.Pod, placement.Pod
 	}
+	firsts := p.framework.Replicas(pods)
 	for _, supply := range p.supplies {
 		err := p.withNewNode(ctx, supply, func(node string, atLimit bool) error {
-			for _, i := range distinct {
-				check, err := p.Check(ctx, unhelped[i].Pod, node)
+			for i, pod := range pods {
+				if firsts[i] != i {
+					continue
+				}
+				check, err := p.Check(ctx, pod, node)
 				if err != nil {
 					return err
 				}
@@ -149,10 +149,8 @@ func (p *planner) unhelped(ctx context.Context, placements []Placement) ([]Unhel
 			return nil, err
 		}
 	}
-	for i := range unhelped {
-		if _, found := slices.BinarySearch(distinct, i); !found {
-			unhelped[i].Groups = unhelped[i-1].Groups
-		}
+	for i, first := range firsts {
+		unhelped[i].Groups = unhelped[first].Groups
 	}
 	return unhelped, nil
 }

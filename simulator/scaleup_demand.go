@@ -88,29 +88,47 @@ func (a amounts) share(room amounts) (share float64) {
 func (p *planner) classify(ctx context.Context) error {
 	var key memo.Key
 	byKey := memo.Cache[demand]{Limit: math.MaxInt}
+	byReplica := map[int]*demand{} // nil for pods that are held back
 	for _, u := range p.queue.units {
 		for _, i := range u {
-			pod := p.queue.pods[i]
+			pod, first := p.queue.pods[i], p.queue.replicas()[i]
 			if i >= p.queue.counted || pod.Spec.NodeName != "" {
 				p.others = append(p.others, pod)
 				continue
 			}
-			if snapshot.PodGroupOf(pod) != "" {
-				p.gangs = true
-			} else if gate, err := p.framework.PreEnqueue(ctx, snapshot.WithUID(pod)); err != nil {
-				return err
-			} else if gate != nil {
-				continue
+			d, known := byReplica[first]
+			if !known {
+				if held, err := p.heldBack(ctx, pod); err != nil {
+					return err
+				} else if !held {
+					writeDemand(&key, pod)
+					if d, known = byKey.Get(&key); !known {
+						p.demands = append(p.demands, d)
+					}
+				}
+				byReplica[first] = d
 			}
-			writeDemand(&key, pod)
-			d, found := byKey.Get(&key)
-			if !found {
-				p.demands = append(p.demands, d)
+			if d != nil {
+				d.pods = append(d.pods, i)
 			}
-			d.pods = append(d.pods, i)
 		}
 	}
+	p.measureDemands()
+	return nil
+}
 
+// heldBack reports whether a pod would not enter the scheduler's queue. A gang's
+// members do once they are all there.
+func (p *planner) heldBack(ctx context.Context, pod *v1.Pod) (bool, error) {
+	if snapshot.PodGroupOf(pod) != "" {
+		p.gangs = true
+		return false, nil
+	}
+	gate, err := p.framework.PreEnqueue(ctx, snapshot.WithUID(pod))
+	return gate != nil, err
+}
+
+func (p *planner) measureDemands() {
 	scalars := sets.New[v1.ResourceName]()
 	for _, d := range p.demands {
 		scalars.Insert(slices.Collect(maps.Keys(p.requestsOf(d).GetScalarResources()))...)
@@ -123,7 +141,6 @@ func (p *planner) classify(ctx context.Context) error {
 		pod := p.queue.pods[d.pods[0]]
 		d.request, d.priority, d.relational = p.amountsOf(p.requestsOf(d), 1), corev1helpers.PodPriority(pod), relational(pod)
 	}
-	return nil
 }
 
 func (p *planner) requestsOf(d *demand) fwk.Resource {

@@ -8,6 +8,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/kube-whatif/whatif/framework"
+	"github.com/kube-whatif/whatif/snapshot"
 )
 
 // A packer places pods first fit, hardest first, and buys a node when one fits
@@ -52,17 +53,68 @@ func (p *planner) pack(ctx context.Context, how strategy, placements []Placement
 
 func (k *packer) head(d *demand) *v1.Pod { return k.queue.pods[d.pods[d.next]] }
 
-// take places a demand's next pod, if a search finds it a node.
-func (k *packer) take(ctx context.Context, d *demand, search framework.Search) (bool, error) {
-	_, placement, err := k.try(ctx, k.head(d), search)
-	if err != nil || !placement.Fits() {
-		return false, err
+// take places a demand's next pod, if a search finds it a node, and with it the
+// replicas after it that fit there too. It returns their number.
+func (k *packer) take(ctx context.Context, d *demand, search framework.Search) (int, error) {
+	cycle, err := k.framework.Begin(ctx, k.head(d))
+	if err != nil {
+		return 0, err
 	}
-	k.placements[d.pods[d.next]] = placement
-	d.next++
-	k.placed++
+	node, err := cycle.Find(search)
+	if node == nil {
+		return 0, err
+	}
+	n, err := cycle.Room(node, k.run(d, node.Allocatable.AllowedPodNumber))
+	if err != nil {
+		return 0, err
+	}
+	placement := Placement{Node: node.Node().Name}
+	if n = k.sketch(d.pods[d.next:d.next+n], placement.Node); n == 0 {
+		if placement, err = bind(cycle, k.head(d), node); !placement.Fits() {
+			return 0, err
+		}
+		n = 1
+	}
+	for _, i := range d.pods[d.next : d.next+n] {
+		placement.Pod = k.queue.pods[i]
+		k.placements[i] = placement
+	}
+	d.next += n
+	k.placed += n
 	k.options.Progress.report("packing pods", k.placed, len(k.placements))
-	return true, nil
+	return n, nil
+}
+
+// run counts a demand's next pod and its replicas right after it, up to most.
+func (k *packer) run(d *demand, most int) int {
+	waiting, firsts, n := d.pods[d.next:], k.queue.replicas(), 1
+	for n < min(most, len(waiting)) && firsts[waiting[n]] == firsts[waiting[0]] {
+		n++
+	}
+	return n
+}
+
+// sketch counts replicas on a node, which is all that the plugins see of them, but
+// stores no pod: most proposals are taken back. It stops at one that has a node.
+func (p *planner) sketch(replicas []int, node string) int {
+	before, bound := len(p.sketched), make([]v1.Pod, 0, len(replicas))
+	for n, i := range replicas {
+		pod, change := p.queue.pods[i], snapshot.Change{}
+		if stored, ok := snapshot.Get[*v1.Pod](p.snapshot, pod.Namespace, pod.Name); ok && stored.Spec.NodeName != "" {
+			break
+		} else if ok {
+			change.Old = stored
+		}
+		bound = append(bound, *snapshot.WithUID(pod))
+		bound[n].Spec.NodeName, bound[n].Status.NominatedNodeName, change.New = node, "", &bound[n]
+		p.sketched = append(p.sketched, change)
+	}
+	if len(bound) > 0 {
+		slot, _ := p.nodes.Slot(node)
+		p.nodes.AddReplicas(slot, bound)
+		p.store.OnRollback(func() { p.sketched = p.sketched[:before] })
+	}
+	return len(bound)
 }
 
 // useRoom places a demand's pods on the nodes that there are, until one fails.
@@ -72,12 +124,12 @@ func (k *packer) useRoom(ctx context.Context, d *demand) error {
 		if nominated {
 			search.From = 0
 		}
-		ok, err := k.take(ctx, d, search)
+		n, err := k.take(ctx, d, search)
 		switch {
 		case err != nil:
 			return err
-		case ok && nominated: // where it went says nothing of the nodes before
-		case ok:
+		case n > 0 && nominated: // where it went says nothing of the nodes before
+		case n > 0:
 			d.from, _ = k.nodes.Slot(k.placements[d.pods[d.next-1]].Node)
 		case d.relational && d.from > 0:
 			d.from = 0 // the nodes it has passed may take it now
@@ -102,14 +154,14 @@ func (k *packer) serve(ctx context.Context, d *demand) error {
 			d.pods, d.next, d.from = stuck, 0, 0
 			return nil
 		}
-		first := k.head(d)
 		bought, err := k.buyFor(ctx, d)
 		if err != nil {
 			return err
 		}
-		for ; !bought && d.next < len(d.pods) && (k.head(d) == first || k.framework.Equivalent(k.head(d), first)); d.next++ {
+		if !bought {
 			// The fault may be its own, such as a missing claim, so the next starts over.
-			stuck, d.from = append(stuck, d.pods[d.next]), 0
+			n := k.run(d, len(d.pods))
+			stuck, d.next, d.from = append(stuck, d.pods[d.next:d.next+n]...), d.next+n, 0
 		}
 	}
 }
@@ -195,27 +247,27 @@ const maxRefusals = 16
 // fill puts one of first's pods on a new node, and then whatever else fits. It
 // returns the demand of each pod.
 func (k *packer) fill(ctx context.Context, s *supply, slot int, first *demand) (taken []*demand, err error) {
-	if ok, err := k.take(ctx, first, only(slot)); !ok {
-		return nil, err
+	room := slices.Clone(s.room)
+	put := func(d *demand) (bool, error) {
+		n, err := k.take(ctx, d, only(slot))
+		taken = append(taken, slices.Repeat([]*demand{d}, n)...)
+		room.add(d.request, -float64(n))
+		return n > 0, err
 	}
-	taken = append(taken, first)
-	if len(k.supplies) == 1 {
-		return taken, nil // there is nothing to compare, and first fit will fill it
+	// With one supply there is nothing to compare, and first fit will fill the node.
+	if ok, err := put(first); !ok || len(k.supplies) == 1 {
+		return taken, err
 	}
-	room, refusals := slices.Clone(s.room), 0
-	room.add(first.request, -1)
+	refusals := 0
 	for _, d := range k.demands {
 		for refusals < maxRefusals && d.next < len(d.pods) && d.suits[s.index] && d.request.within(room) {
-			ok, err := k.take(ctx, d, only(slot))
-			if err != nil {
+			if ok, err := put(d); err != nil {
 				return nil, err
-			}
-			if !ok {
+			} else if !ok {
 				refusals++
 				break
 			}
-			taken, refusals = append(taken, d), 0
-			room.add(d.request, -1)
+			refusals = 0
 		}
 	}
 	return taken, nil

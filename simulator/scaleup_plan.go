@@ -22,9 +22,10 @@ type planner struct {
 	queue    *queue
 	factory  *workload.Factory
 	supplies []*supply
-	bought   basket // in the snapshot right now
-	existing int    // nodes before any was bought
-	effort   int    // left for improving on a plan that holds
+	bought   basket            // in the snapshot right now
+	sketched []snapshot.Change // pods that count on its nodes, but that it does not hold
+	existing int               // nodes before any was bought
+	effort   int               // left for improving on a plan that holds
 
 	demands []*demand
 	others  []*v1.Pod // in the queue, but nothing is bought for them
@@ -58,7 +59,8 @@ func newPlanner(ctx context.Context, q *queue, groups []*nodegroup.NodeGroup, op
 }
 
 func (p *planner) outcomeOf(fork *snapshot.Fork, placements []Placement) *outcome {
-	o := &outcome{basket: slices.Clone(p.bought), cost: p.costOf(p.bought), placements: slices.Clone(placements), changes: fork.Changes()}
+	o := &outcome{basket: slices.Clone(p.bought), cost: p.costOf(p.bought), placements: slices.Clone(placements)}
+	o.changes = append(fork.Changes(), p.sketched...)
 	for _, placement := range placements {
 		if placement.Fits() {
 			o.placed++
@@ -101,6 +103,9 @@ type strategy struct {
 // alternatives returns other ways to pack that might beat an outcome: from one
 // supply alone and, where the limits leave pods out, the smallest pods first.
 func (p *planner) alternatives(best *outcome) (list []strategy) {
+	if len(p.supplies) == 1 && best.placed == p.queue.counted {
+		return nil
+	}
 	bound := p.newBound(best)
 	for g, s := range p.supplies {
 		alone := make(basket, len(p.supplies))

@@ -1,9 +1,11 @@
 package snapshot
 
 import (
+	"iter"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
@@ -62,6 +64,12 @@ var (
 		}
 		return []string{""}
 	})
+	daemonPods = store.NewIndex(func(pod *v1.Pod) []string {
+		if owner := metav1.GetControllerOfNoCopy(pod); owner == nil || owner.Kind != "DaemonSet" || !takesRoom(pod) {
+			return nil
+		}
+		return []string{""}
+	})
 	nominatedByNode = store.NewIndex(func(pod *v1.Pod) []string {
 		if !pending(pod) {
 			return nil
@@ -88,6 +96,10 @@ func (s *Snapshot) PodsOn(node string) []*v1.Pod {
 
 // Pending returns the pods that wait for a node, by namespace and name.
 func (s *Snapshot) Pending() []*v1.Pod { return pendingPods.Find(s.store, "") }
+
+// DaemonPods yields the unfinished pods that DaemonSets have bound to nodes, in no
+// particular order.
+func (s *Snapshot) DaemonPods() iter.Seq[*v1.Pod] { return daemonPods.Each(s.store, "") }
 
 // Nominated returns the pending pods that are nominated to a node.
 func (s *Snapshot) Nominated(node string) []*v1.Pod { return nominatedByNode.Find(s.store, node) }

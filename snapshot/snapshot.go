@@ -77,7 +77,8 @@ func New(objects ...runtime.Object) (*Snapshot, error) {
 	s := &Snapshot{store: store.New()}
 	s.nodes, s.dra = nodes.New(&s.store.Journal), dra.New(s.store)
 	s.store.Watch(s.noteEdit)
-	// Every question needs these, and they cost least while the load has each pod at hand.
+	// Each would take a pass over all pods, and costs little while the load has them at hand.
+	daemonPods.Build(s.store)
 	pendingPods.Build(s.store)
 	nominatedByNode.Build(s.store)
 	if err := s.Sync(objects...); err != nil {

@@ -9,7 +9,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 	daemoncontroller "k8s.io/kubernetes/pkg/controller/daemon"
@@ -76,14 +75,11 @@ func unpinned(affinity *v1.Affinity) *v1.Affinity {
 	return &free
 }
 
-// findDaemons takes O(pods).
+// findDaemons takes O(DaemonSet pods), and O(nodes) for each set that it infers.
 func (f *Factory) findDaemons() []daemon {
 	running := map[Ref][]*v1.Pod{}
-	_, table := f.snap.Internals()
-	for _, pod := range table.PodsWhere(func(pod *v1.Pod) bool {
-		return slices.ContainsFunc(pod.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "DaemonSet" })
-	}) {
-		if ref, ok := controllerRef(pod); ok && ref.Kind == "DaemonSet" && pod.DeletionTimestamp == nil {
+	for pod := range f.snap.DaemonPods() {
+		if ref, ok := controllerRef(pod); ok && pod.DeletionTimestamp == nil && f.snap.Node(pod.Spec.NodeName) != nil {
 			running[ref] = append(running[ref], pod)
 		}
 	}

@@ -5,14 +5,17 @@ package memo
 import (
 	"cmp"
 	"encoding/binary"
-	"maps"
 	"slices"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // Key is a sequence of values, each written so that it shows where it ends.
-type Key struct{ bytes []byte }
+type Key struct {
+	bytes []byte
+	names []string // scratch
+}
 
 // Reset empties the key for reuse.
 func (k *Key) Reset() { k.bytes = k.bytes[:0] }
@@ -38,7 +41,15 @@ func (k *Key) String(s string) {
 // Labels appends a set of labels.
 func (k *Key) Labels(labels map[string]string) {
 	k.Int(len(labels))
-	for _, name := range slices.Sorted(maps.Keys(labels)) {
+	if len(labels) == 0 {
+		return
+	}
+	k.names = k.names[:0]
+	for name := range labels {
+		k.names = append(k.names, name)
+	}
+	slices.Sort(k.names)
+	for _, name := range k.names {
 		k.String(name)
 		k.String(labels[name])
 	}
@@ -52,6 +63,9 @@ func (k *Key) Quantity(q resource.Quantity) {
 	k.bytes = append(k.bytes, digits...)
 	k.Int(int(exponent))
 }
+
+// Unique returns the key so far as a value that compares in O(1).
+func (k *Key) Unique() unique.Handle[string] { return unique.Make(string(k.bytes)) }
 
 // Message is a Kubernetes API type.
 type Message interface {
@@ -76,6 +90,7 @@ type Cache[V any] struct {
 	// Limit, if set, lowers the number of entries, for values that are large.
 	Limit   int
 	entries map[string]*V
+	version uint64
 }
 
 // Get returns the value for key. If there was none it adds a zero value, for
@@ -94,3 +109,10 @@ func (c *Cache[V]) Get(key *Key) (value *V, found bool) {
 
 // Clear drops every entry.
 func (c *Cache[V]) Clear() { c.entries = nil }
+
+// Follow clears the cache if what its values depend on has a new version.
+func (c *Cache[V]) Follow(version uint64) {
+	if c.version != version {
+		c.entries, c.version = nil, version
+	}
+}

@@ -1,9 +1,9 @@
 package nodes
 
 import (
+	"cmp"
 	"slices"
 
-	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 )
 
@@ -11,19 +11,18 @@ import (
 type Event struct {
 	// Old is nil for a node that joined, and New for one that left.
 	Old, New *Info
-	// Pod came (Delta is 1) or went (-1). It is nil if the node itself changed.
-	Pod   fwk.PodInfo
+	// Pods came (Delta is 1) or went (-1). There are none if the node itself changed.
+	Pods  []fwk.PodInfo
 	Delta int
 }
 
-func (e Event) inverse() Event { return Event{Old: e.New, New: e.Old, Pod: e.Pod, Delta: -e.Delta} }
+func (e Event) inverse() Event { return Event{Old: e.New, New: e.Old, Pods: e.Pods, Delta: -e.Delta} }
 
 // EachPod restates the event as pods that come to and go from nodes. A node
 // that changes loses all its pods and gets them back.
 func (e Event) EachPod(visit func(node *Info, pod fwk.PodInfo, delta int)) {
-	if e.Pod != nil {
-		visit(e.New, e.Pod, e.Delta)
-		return
+	for _, pod := range e.Pods {
+		visit(e.New, pod, e.Delta)
 	}
 	e.EachNode(func(node *Info, delta int) {
 		for _, pod := range node.Pods {
@@ -33,9 +32,9 @@ func (e Event) EachPod(visit func(node *Info, pod fwk.PodInfo, delta int)) {
 }
 
 // EachNode restates the event as nodes that come and go. It visits none if
-// only a pod changed.
+// only pods changed.
 func (e Event) EachNode(visit func(node *Info, delta int)) {
-	if e.Pod != nil {
+	if e.Pods != nil {
 		return
 	}
 	if e.Old != nil {
@@ -46,13 +45,8 @@ func (e Event) EachNode(visit func(node *Info, delta int)) {
 	}
 }
 
-// Node returns the node that the event is about.
-func (e Event) Node() *v1.Node {
-	if e.New != nil {
-		return e.New.Node()
-	}
-	return e.Old.Node()
-}
+// Name returns that of the node.
+func (e Event) Name() string { return cmp.Or(e.New, e.Old).Node().Name }
 
 // Position is a place in the stream of events.
 type Position uint64

@@ -44,7 +44,7 @@ func (x *indexes) apply(event Event) {
 	if x.images != nil {
 		event.EachNode(func(node *Info, delta int) { countImages(x.images, node.Node(), delta) })
 	}
-	if event.Pod == nil && event.Old != nil && event.New != nil {
+	if event.Pods == nil && event.Old != nil && event.New != nil {
 		return // the node has kept its pods
 	}
 	event.EachPod(func(_ *Info, pod fwk.PodInfo, delta int) {

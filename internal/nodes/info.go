@@ -21,16 +21,18 @@ func newInfo(node *v1.Node, pods ...fwk.PodInfo) *Info {
 	return info
 }
 
-func withPod(old *Info, pod fwk.PodInfo) *Info {
-	if hasHostPorts(pod) {
-		return newInfo(old.Node(), append(slices.Clip(old.Pods), pod)...)
+func withReplicas(old *Info, pods []fwk.PodInfo) *Info {
+	if hasHostPorts(pods[0]) {
+		return newInfo(old.Node(), slices.Concat(old.Pods, pods)...)
 	}
-	info := editable(old, pod)
-	info.Pods = append(make([]fwk.PodInfo, 0, len(old.Pods)+1), old.Pods...)
+	info := editable(old, pods[0])
+	info.Pods = append(make([]fwk.PodInfo, 0, len(old.Pods)+len(pods)), old.Pods...)
 	for _, list := range affinityLists(info) {
 		*list = slices.Clip(*list)
 	}
-	info.AddPodInfo(pod)
+	for _, pod := range pods {
+		info.AddPodInfo(pod)
+	}
 	return info
 }
 

@@ -12,6 +12,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/kube-whatif/whatif/internal/cow"
+	"github.com/kube-whatif/whatif/internal/parallel"
 )
 
 type label struct{ key, value string }
@@ -149,7 +150,7 @@ func (t *Table) indexKey(key string) {
 		return
 	}
 	var merging sync.Mutex
-	share(len(t.infos), func(slots iter.Seq[int]) {
+	parallel.Share(len(t.infos), nodesPerBatch, func(slots iter.Seq[int]) {
 		byValue := t.groupPods(slots, key)
 		merging.Lock()
 		defer merging.Unlock()

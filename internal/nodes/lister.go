@@ -79,7 +79,7 @@ func (l *Lister) subset(which int) []fwk.NodeInfo {
 		}
 	}
 	for _, event := range events {
-		l.refile(event.Node().Name, event.New)
+		l.refile(event.Name(), event.New)
 	}
 	l.seen = l.table.Now()
 	return l.subsets[which].list

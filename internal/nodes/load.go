@@ -8,7 +8,12 @@ import (
 	v1 "k8s.io/api/core/v1"
 	nodeutil "k8s.io/component-helpers/node/topology"
 	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/kube-whatif/whatif/internal/parallel"
 )
+
+// nodesPerBatch is the fewest nodes that are worth a goroutine.
+const nodesPerBatch = 32
 
 // Load fills an empty table on all cores. It is not journalled.
 func (t *Table) Load(nodes []*v1.Node, pods []*v1.Pod) {
@@ -32,7 +37,7 @@ func (t *Table) Load(nodes []*v1.Node, pods []*v1.Pod) {
 // Fill builds every slot anew on all cores, from its node and that node's pods.
 // The nodes must be in the slots that they have. It is not journalled.
 func (t *Table) Fill(nodes []*v1.Node, podsOn [][]*v1.Pod) {
-	share(len(nodes), func(slots iter.Seq[int]) {
+	parallel.Share(len(nodes), nodesPerBatch, func(slots iter.Seq[int]) {
 		var podInfos PodInfos
 		var infos []fwk.PodInfo
 		for slot := range slots {

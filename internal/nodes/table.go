@@ -88,7 +88,7 @@ func (t *Table) Warm(slot, n int) (sum int64) {
 	for _, info := range t.infos[slot:min(slot+n, len(t.infos))] {
 		node := info.Node()
 		sum += info.Requested.MilliCPU + info.NonZeroRequested.MilliCPU + info.Allocatable.MilliCPU +
-			int64(len(node.Name)+len(node.Spec.Taints))
+			int64(len(node.Name)+len(node.Spec.Taints)+len(node.Labels[v1.LabelHostname]))
 	}
 	return sum
 }
@@ -154,9 +154,24 @@ func (t *Table) AddPod(pod *v1.Pod) {
 
 // AddPodInfo counts a pod that is bound to the node in slot. Its name and UID
 // need not be unique.
-func (t *Table) AddPodInfo(slot int, added fwk.PodInfo) {
+func (t *Table) AddPodInfo(slot int, added fwk.PodInfo) { t.addPodInfos(slot, added) }
+
+// AddReplicas counts, in one write, pods that are bound to the node in slot and
+// have the same namespace, requests, affinity, ports and claims.
+func (t *Table) AddReplicas(slot int, pods []v1.Pod) {
+	infos := slices.Repeat([]framework.PodInfo{*t.podInfos.For(&pods[0])}, len(pods))
+	added := make([]fwk.PodInfo, len(pods))
+	for i := range pods {
+		infos[i].Pod = &pods[i]
+		added[i] = t.wrap(&infos[i])
+	}
+	t.addPodInfos(slot, added...)
+}
+
+func (t *Table) addPodInfos(slot int, added ...fwk.PodInfo) {
 	old := t.infos[slot]
-	t.write(slot, Event{Old: old, New: withPod(old, added), Pod: added, Delta: +1})
+	updated := withReplicas(old, added)
+	t.write(slot, Event{Old: old, New: updated, Pods: updated.Pods[len(old.Pods):], Delta: +1})
 }
 
 // RemovePod stops counting a pod that was added.
@@ -167,8 +182,8 @@ func (t *Table) RemovePod(pod *v1.Pod) {
 		return
 	}
 	old := t.infos[slot]
-	removed := old.Pods[slices.IndexFunc(old.Pods, func(p fwk.PodInfo) bool { return p.GetPod() == pod })]
-	t.write(slot, Event{Old: old, New: withoutPod(old, removed), Pod: removed, Delta: -1})
+	i := slices.IndexFunc(old.Pods, func(p fwk.PodInfo) bool { return p.GetPod() == pod })
+	t.write(slot, Event{Old: old, New: withoutPod(old, old.Pods[i]), Pods: old.Pods[i : i+1], Delta: -1})
 }
 
 func (t *Table) updateStrays(pod *v1.Pod, delta int) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/kube-whatif/whatif/internal/cow"
@@ -42,10 +43,21 @@ func (x Index[T]) Find(s *Store, keys ...string) []T {
 	return slices.CompactFunc(found, func(a, b T) bool { return Object(a) == Object(b) })
 }
 
+// Each yields the objects with key, in no particular order.
+func (x Index[T]) Each(s *Store, key string) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for object := range x.in(s).Members(key) {
+			if !yield(object.(T)) {
+				return
+			}
+		}
+	}
+}
+
 // Any reports whether an object with key satisfies match.
 func (x Index[T]) Any(s *Store, key string, match func(T) bool) bool {
-	for object := range x.in(s).Members(key) {
-		if match(object.(T)) {
+	for object := range x.Each(s, key) {
+		if match(object) {
 			return true
 		}
 	}
