@@ -59,7 +59,8 @@ func likenessOf(pod *v1.Pod, key *memo.Key, t *trimmer) likeness {
 
 // oneOfAKind reports whether a pod has a past, or objects that go by its name.
 func oneOfAKind(pod *v1.Pod) bool {
-	return pod.Status.NominatedNodeName != "" || len(pod.Spec.EphemeralContainers) > 0 || len(pod.Spec.ResourceClaims) > 0 ||
+	return pod.Status.NominatedNodeName != "" || len(pod.Spec.EphemeralContainers) > 0 ||
+		len(pod.Spec.ResourceClaims) > 0 || pod.Status.ExtendedResourceClaimStatus != nil ||
 		slices.ContainsFunc(pod.Spec.Volumes, func(volume v1.Volume) bool { return volume.Ephemeral != nil })
 }
 
