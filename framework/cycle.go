@@ -36,10 +36,14 @@ type Cycle struct {
 	skipped  []bool    // by plugin index: PreFilter said Skip
 	filters  []*plugin // that were not skipped
 	local    int       // how many of the first filters are local
-	unknown  int       // nodes met that had no verdict
 	sizeless int       // and how many of those do not read the pod's requests
 	nominees bool      // some pod is nominated to a node
 	passed   *NodeInfo // the node that passed Filter last
+
+	verdicts, sizelessVerdicts *verdicts // the shape's, or nil
+	scanning                   bool      // the cycle is going through many nodes
+	unknown                    int       // nodes met that had no verdict
+	blank                      answer    // for a node whose answer is not kept
 
 	// What the last search learned, for Preempt and Diagnose.
 	unmatched    []slotStatus
@@ -119,7 +123,7 @@ func (c *Cycle) runPreFilters() error {
 			continue
 		}
 		if pl.localFilter && c.local == len(c.filters) {
-			if c.local++; c.sizeless == len(c.filters) && pl.name != names.NodeResourcesFit {
+			if c.local++; c.sizeless == len(c.filters) && !pl.readsAccount {
 				c.sizeless++
 			}
 		}
@@ -127,6 +131,9 @@ func (c *Cycle) runPreFilters() error {
 	}
 	if c.shape != nil && (!c.shape.verdicts.claim(c.local) || !c.shape.sizeless.claim(c.sizeless)) {
 		c.shape = nil
+	}
+	if c.shape != nil {
+		c.verdicts, c.sizelessVerdicts = c.shape.verdicts.ifEnabled(), c.shape.sizeless.ifEnabled()
 	}
 	return nil
 }

@@ -6,8 +6,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	fwk "k8s.io/kube-scheduler/framework"
-
-	"github.com/kube-whatif/whatif/internal/nodes"
 )
 
 // Filter returns the scheduler's status for the pod on a node: nil if it fits,
@@ -86,23 +84,6 @@ func (c *Cycle) filter(slot int) *fwk.Status {
 		c.passed = node
 	}
 	return status
-}
-
-// filterLocally runs the leading local filters, or recalls what they said. Only
-// the leading ones, because the first plugin to object gives the reason.
-func (c *Cycle) filterLocally(slot int) *fwk.Status {
-	node := c.f.nodes.Infos()[slot]
-	return c.verdicts().of(slot, func() *fwk.Status {
-		// A scan that keeps meeting nodes with no verdict is about to read them all.
-		if c.unknown++; c.unknown%nodes.PageSize == 8 {
-			c.f.scratch.warmed += c.f.nodes.Warm(slot, nodes.PageSize)
-		}
-		status := c.sizelessVerdicts().of(slot, func() *fwk.Status { return c.runFilters(c.filters[:c.sizeless], c.state, node) })
-		if status != nil {
-			return status
-		}
-		return c.runFilters(c.filters[c.sizeless:c.local], c.state, node)
-	})
 }
 
 func (c *Cycle) runFilters(filters []*plugin, state fwk.CycleState, node fwk.NodeInfo) *fwk.Status {

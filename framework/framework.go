@@ -49,6 +49,7 @@ type Framework struct {
 
 	key      memo.Key // scratch
 	trimmer  trimmer
+	accounts accounts
 	statuses statusPool
 	scratch  scoreScratch
 }

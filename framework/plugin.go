@@ -31,6 +31,10 @@ type plugin struct {
 	// localFilter and localScore say that the plugin reads only the pod's shape
 	// and the one node, and keeps nothing, so that its answers can be remembered.
 	localFilter, localScore bool
+	// readsAccount says that of the node, a local plugin reads only the totals. The
+	// other local plugins do not read the pod's requests.
+	readsAccount bool
+	column       int // of its score in rawScores
 	// uniform, if set, reports that in this cycle all nodes get one raw score.
 	uniform func(*Cycle) bool
 	// shownAs, if set, returns after PreScore what to score in place of each node.

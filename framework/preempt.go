@@ -213,7 +213,7 @@ type evictions struct {
 // depends on more than its node: through a filter that is not local, a nominated
 // pod, or a victim's group.
 func (c *Cycle) knownEvictions() map[*NodeInfo]*eviction {
-	if c.verdicts() == nil || c.local < len(c.filters) || c.nominees || gangsEnabled() {
+	if c.verdicts == nil || c.local < len(c.filters) || c.nominees || gangsEnabled() {
 		return nil
 	}
 	e, priority, budgets := &c.shape.evictions, corev1helpers.PodPriority(c.pod), c.f.store.Version(budgetKind)

@@ -103,8 +103,12 @@ func (p *profile) arrange(built map[string]*plugin) {
 	p.preEnqueue, p.preFilter, p.filter = enabled(points.PreEnqueue), enabled(points.PreFilter), enabled(points.Filter)
 	p.preScore, p.score = enabled(points.PreScore), enabled(points.Score)
 	p.reserve, p.permit = enabled(points.Reserve), enabled(points.Permit)
-	for i, entry := range points.Score.Enabled {
-		p.score[i].weight = int64(entry.Weight)
+	columns := 0
+	for i, pl := range p.score {
+		if pl.weight = int64(points.Score.Enabled[i].Weight); pl.localScore {
+			pl.column = columns
+			columns++
+		}
 	}
 	for _, pl := range enabled(points.PostFilter) {
 		if preemption, ok := pl.instance.(*defaultpreemption.DefaultPreemption); ok {

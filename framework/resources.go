@@ -26,6 +26,7 @@ var (
 func (f *Framework) attachResources(pl *plugin) {
 	if !f.plain {
 		attachLocal(pl)
+		pl.readsAccount = true
 	}
 	if !slices.ContainsFunc(scoredResources(pl), func(r config.ResourceSpec) bool {
 		return schedutil.IsDRAExtendedResourceName(v1.ResourceName(r.Name))

@@ -14,10 +14,9 @@ type scoreScratch struct {
 	slots  []int // feasible so far
 	scored []int
 	nodes  []fwk.NodeInfo
-	local  []*[localScorers]int32
+	local  []rawScores
 	scores fwk.NodeScoreList
 	totals []int64
-	warmed int64                // keeps the compiler from dropping Table.Warm
 	pass   uint64               // counts plugins' passes over nodes
 	names  nodes.Mirror[string] // to spare two cache misses for each node
 }
@@ -25,6 +24,7 @@ type scoreScratch struct {
 // Score returns each plugin's weighted score for nodes, which must be feasible.
 // A score depends on which other nodes are scored with it.
 func (c *Cycle) Score(names []string) ([]fwk.NodePluginScores, error) {
+	c.scanning = true
 	slots := make([]int, len(names))
 	scores := make([]fwk.NodePluginScores, len(names))
 	for i, name := range names {
@@ -83,14 +83,15 @@ func (c *Cycle) runScores(slots []int, use func(*plugin, fwk.NodeScoreList)) err
 	if err != nil {
 		return err
 	}
-	local, err := c.scoreLocally(scorers, slots)
-	if err != nil {
-		return err
+	if c.shape != nil {
+		if err := c.scoreLocally(scorers, slots); err != nil {
+			return err
+		}
 	}
 	for _, pl := range scorers {
-		if column := slices.Index(local, pl); column >= 0 {
-			for i, row := range s.local {
-				s.scores[i].Score = int64(row[column])
+		if c.shape != nil && pl.localScore {
+			for i := range s.local {
+				s.scores[i].Score = int64(s.local[i][pl.column])
 			}
 		} else if err := c.scoreEach(pl); err != nil {
 			return err
@@ -122,38 +123,6 @@ func (c *Cycle) runPreScores(feasible []fwk.NodeInfo) ([]*plugin, error) {
 		}
 	}
 	return scorers, nil
-}
-
-// scoreLocally brings the remembered raw scores of slots up to date, and returns
-// the plugins that they are for.
-func (c *Cycle) scoreLocally(scorers []*plugin, slots []int) (local []*plugin, err error) {
-	verdicts, s := c.verdicts(), &c.f.scratch
-	if verdicts == nil {
-		return nil, nil
-	}
-	for _, pl := range scorers {
-		if pl.localScore {
-			local = append(local, pl)
-		}
-	}
-	s.local = s.local[:0]
-	for i, slot := range slots {
-		p := verdicts.writablePage(slot)
-		row := &p.scores[slot%nodes.PageSize]
-		s.local = append(s.local, row)
-		if p.scored&bit(slot) != 0 {
-			continue
-		}
-		for column, pl := range local {
-			score, err := c.rawScore(pl, s.nodes[i])
-			if err != nil {
-				return nil, err
-			}
-			row[column] = int32(score) //nolint:gosec // at most 100 for each term or taint
-		}
-		p.scored |= bit(slot)
-	}
-	return local, nil
 }
 
 func (c *Cycle) scoreEach(pl *plugin) (err error) {

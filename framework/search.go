@@ -2,9 +2,11 @@ package framework
 
 import (
 	"iter"
-	"slices"
+	"math/bits"
 
 	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/kube-whatif/whatif/internal/nodes"
 )
 
 // Search says where and how to look for a node. The zero value is the
@@ -51,16 +53,20 @@ func (c *Cycle) Find(search Search) (*NodeInfo, error) {
 		start = table.Cursor
 	}
 	if !search.FirstFit && len(c.profile.score) > 0 {
-		want = feasibleNodesWanted(c.profile.percentage, to-from)
+		want, c.scanning = feasibleNodesWanted(c.profile.percentage, to-from), true
 	}
 	feasible := c.f.scratch.slots[:0]
-	for slot := range c.candidates(from, start, to) {
+	onlyLocal := c.local == len(c.filters) && !c.nominees
+	for slot, passesLocally := range c.candidates(from, start, to) {
 		if !c.accepts(&search, slot) {
 			continue
 		}
-		status, err := c.outcome(c.filter(slot))
-		if err != nil {
-			return nil, err
+		var status *fwk.Status
+		if !passesLocally || !onlyLocal {
+			var err error
+			if status, err = c.outcome(c.filter(slot)); err != nil {
+				return nil, err
+			}
 		}
 		if status != nil {
 			c.unmatched = append(c.unmatched, slotStatus{slot, status})
@@ -107,45 +113,45 @@ func (c *Cycle) accepts(search *Search, slot int) bool {
 }
 
 // candidates yields the slots from start round to start again, without those
-// that PreFilter left out or that are known to reject the pod.
-func (c *Cycle) candidates(from, start, to int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		own, shared := c.verdicts(), c.sizelessVerdicts()
-		next := func(slot, end int) int {
-			for {
-				open := shared.next(slot, end)
-				if slot = own.next(open, end); slot == open {
-					return slot
-				}
-			}
-		}
-		if c.only != nil {
-			next = c.nextNamed()
-		}
+// that PreFilter left out or that are known to reject the pod. With each comes
+// whether it is known to pass the local filters.
+func (c *Cycle) candidates(from, start, to int) iter.Seq2[int, bool] {
+	return func(yield func(int, bool) bool) {
+		named := c.namedSlots()
 		for _, span := range [...][2]int{{start, to}, {from, start}} {
-			for slot := next(span[0], span[1]); slot < span[1]; slot = next(slot+1, span[1]) {
-				if !yield(slot) {
-					return
+			for first := span[0]; first < span[1]; first += nodes.PageSize - first%nodes.PageSize {
+				open := ^(bit(first) - 1)
+				if named != nil {
+					open &= named[first/nodes.PageSize]
+				}
+				passing, rejecting := c.verdicts.bits(first)
+				_, rejectingAnySize := c.sizelessVerdicts.bits(first)
+				for open &^= rejecting | rejectingAnySize; open != 0; open &= open - 1 {
+					slot := first - first%nodes.PageSize + bits.TrailingZeros64(open)
+					if slot >= span[1] {
+						break
+					}
+					if !yield(slot, passing&bit(slot) != 0) {
+						return
+					}
 				}
 			}
 		}
 	}
 }
 
-func (c *Cycle) nextNamed() func(slot, end int) int {
-	var slots []int
+// namedSlots returns the nodes that PreFilter left, as bits by page, or nil for all.
+func (c *Cycle) namedSlots() map[int]uint64 {
+	if c.only == nil {
+		return nil
+	}
+	named := map[int]uint64{}
 	for name := range c.only {
 		if slot, ok := c.f.nodes.Slot(name); ok {
-			slots = append(slots, slot)
+			named[slot/nodes.PageSize] |= bit(slot)
 		}
 	}
-	slices.Sort(slots)
-	return func(slot, end int) int {
-		if i, _ := slices.BinarySearch(slots, slot); i < len(slots) {
-			return slots[i]
-		}
-		return end
-	}
+	return named
 }
 
 // feasibleNodesWanted follows the documented rule of percentageOfNodesToScore:

@@ -1,8 +1,6 @@
 package framework
 
 import (
-	"math/bits"
-
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/kube-whatif/whatif/internal/nodes"
@@ -19,29 +17,20 @@ type verdicts struct {
 	allocated *int
 }
 
-// localScorers is the most plugins of a profile that have localScore.
-const localScorers = 4
-
 type page struct {
 	stamp                   uint64
 	known, rejected, scored uint64 // a bit for each slot
 	generations             [nodes.PageSize]int64
 	statuses                [nodes.PageSize]*fwk.Status
-	scores                  [nodes.PageSize][localScorers]int32
+	scores                  [nodes.PageSize]rawScores
 }
 
-func (c *Cycle) verdicts() *verdicts {
-	if c.shape == nil || !c.shape.verdicts.enabled {
+// ifEnabled returns v, or nil if it is not to be used yet.
+func (v *verdicts) ifEnabled() *verdicts {
+	if !v.enabled {
 		return nil
 	}
-	return &c.shape.verdicts
-}
-
-func (c *Cycle) sizelessVerdicts() *verdicts {
-	if c.shape == nil || !c.shape.sizeless.enabled {
-		return nil
-	}
-	return c.shape.sizeless
+	return v
 }
 
 // claim reports whether verdicts cover this many leading filters. Pods of one
@@ -96,27 +85,26 @@ func (v *verdicts) writablePage(slot int) *page {
 	return v.page(slot)
 }
 
-func bit(slot int) uint64 { return 1 << (slot % nodes.PageSize) }
+func bit(slot int) uint64 { return 1 << (slot & (nodes.PageSize - 1)) }
 
-// of returns the verdict on a slot, which it gets from filter if it has none.
-func (v *verdicts) of(slot int, filter func() *fwk.Status) *fwk.Status {
+// isVerdict tells a pass or a rejection from a failure, which must not be kept.
+func isVerdict(status *fwk.Status) bool { return status == nil || status.IsRejected() }
+
+func (v *verdicts) recall(slot int) (status *fwk.Status, known bool) {
 	if p := v.page(slot); p != nil && p.known&bit(slot) != 0 {
-		return p.statuses[slot%nodes.PageSize]
+		return p.statuses[slot%nodes.PageSize], true
 	}
-	status := filter()
-	if status == nil || status.IsRejected() {
-		v.remember(slot, status)
-	}
-	return status
+	return nil, false
 }
 
-func (v *verdicts) remember(slot int, status *fwk.Status) {
-	// A pass alone does not earn a page: first fit is about to change that node.
+// remember keeps a verdict. Outside a scan, a pass does not earn a page: first fit
+// is about to change that node.
+func (v *verdicts) remember(slot int, status *fwk.Status, scanning bool) {
 	p := v.page(slot)
-	if p == nil && status != nil {
+	if p == nil && (status != nil || scanning) {
 		p = v.writablePage(slot)
 	}
-	if p == nil {
+	if p == nil || !isVerdict(status) {
 		return
 	}
 	p.statuses[slot%nodes.PageSize] = status
@@ -126,19 +114,24 @@ func (v *verdicts) remember(slot int, status *fwk.Status) {
 	}
 }
 
-// next returns the first slot from slot on that is not known to reject the
-// shape, or end.
-func (v *verdicts) next(slot, end int) int {
-	for slot < end {
-		p := v.page(slot)
-		if p == nil {
-			return slot
-		}
-		offset := slot % nodes.PageSize
-		if open := ^p.rejected >> offset; open != 0 {
-			return min(slot+bits.TrailingZeros64(open), end)
-		}
-		slot += nodes.PageSize - offset
+func (v *verdicts) scores(slot int) (row rawScores, known bool) {
+	if p := v.page(slot); p != nil && p.scored&bit(slot) != 0 {
+		return p.scores[slot%nodes.PageSize], true
 	}
-	return end
+	return row, false
+}
+
+func (v *verdicts) rememberScores(slot int, row rawScores) {
+	if p := v.writablePage(slot); p != nil {
+		p.scores[slot%nodes.PageSize] = row
+		p.scored |= bit(slot)
+	}
+}
+
+// bits returns the slots of a slot's page that are known to pass, and to reject.
+func (v *verdicts) bits(slot int) (passing, rejecting uint64) {
+	if p := v.page(slot); p != nil {
+		return p.known &^ p.rejected, p.rejected
+	}
+	return 0, 0
 }

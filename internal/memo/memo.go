@@ -21,7 +21,10 @@ type Key struct {
 func (k *Key) Reset() { k.bytes = k.bytes[:0] }
 
 // Int appends n.
-func (k *Key) Int(n int) { k.bytes = binary.AppendVarint(k.bytes, int64(n)) }
+func (k *Key) Int(n int) { k.Int64(int64(n)) }
+
+// Int64 appends n.
+func (k *Key) Int64(n int64) { k.bytes = binary.AppendVarint(k.bytes, n) }
 
 // Bool appends b.
 func (k *Key) Bool(b bool) {

@@ -16,19 +16,32 @@ func (m *Mirror[T]) Of(t *Table, derive func(*Info) T) []T {
 		return m.values
 	}
 	m.version = t.clock
-	m.values = resized(m.values, t.Len())
-	m.generations = resized(m.generations, t.Len())
-	m.stamps = resized(m.stamps, len(t.stamps))
+	m.fit(t)
 	for page, stamp := range t.stamps {
 		if m.stamps[page] == stamp {
 			continue
 		}
 		m.stamps[page] = stamp
 		for slot := page * PageSize; slot < min((page+1)*PageSize, t.Len()); slot++ {
-			if m.generations[slot] != t.generations[slot] {
-				m.generations[slot], m.values[slot] = t.generations[slot], derive(t.infos[slot])
-			}
+			m.At(t, slot, derive)
 		}
 	}
 	return m.values
+}
+
+// At is Of for one slot, and derives no other value.
+func (m *Mirror[T]) At(t *Table, slot int, derive func(*Info) T) T {
+	if slot >= len(m.values) {
+		m.fit(t)
+	}
+	if m.generations[slot] != t.generations[slot] {
+		m.generations[slot], m.values[slot] = t.generations[slot], derive(t.infos[slot])
+	}
+	return m.values[slot]
+}
+
+func (m *Mirror[T]) fit(t *Table) {
+	m.values = resized(m.values, t.Len())
+	m.generations = resized(m.generations, t.Len())
+	m.stamps = resized(m.stamps, len(t.stamps))
 }

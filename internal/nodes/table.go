@@ -81,18 +81,6 @@ func (t *Table) Stamp(page int) uint64 { return t.stamps[page] }
 // Version changes whenever any slot does.
 func (t *Table) Version() uint64 { return t.clock }
 
-// Warm reads, in one tight loop, the first memory that plugins read of n nodes
-// from a slot on. The processor then overlaps cache misses that the plugins would wait
-// for one by one. The result means nothing.
-func (t *Table) Warm(slot, n int) (sum int64) {
-	for _, info := range t.infos[slot:min(slot+n, len(t.infos))] {
-		node := info.Node()
-		sum += info.Requested.MilliCPU + info.NonZeroRequested.MilliCPU + info.Allocatable.MilliCPU +
-			int64(len(node.Name)+len(node.Spec.Taints)+len(node.Labels[v1.LabelHostname]))
-	}
-	return sum
-}
-
 // Slot returns the slot of a node.
 func (t *Table) Slot(name string) (int, bool) { return t.slots.Get(name) }
 
