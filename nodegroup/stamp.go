@@ -156,6 +156,7 @@ func (s *stamper) capacity(old *storagev1.CSIStorageCapacity) *storagev1.CSIStor
 	capacity := *old
 	capacity.ObjectMeta = s.meta("capacity", s.to+"-"+old.Name, &old.ObjectMeta)
 	capacity.Namespace = cmp.Or(old.Namespace, metav1.NamespaceDefault)
+	capacity.UID += types.UID("/" + capacity.Namespace) // other namespaces may have the same name
 	if topology := old.NodeTopology.DeepCopy(); topology != nil {
 		for key, value := range topology.MatchLabels {
 			topology.MatchLabels[key] = s.follow(key, value)
