@@ -7,7 +7,6 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/dynamic-resource-allocation/resourceclaim"
 	"k8s.io/utils/ptr"
 
@@ -96,18 +95,4 @@ func (s *Snapshot) detach(claim *v1.PersistentVolumeClaim, node string) {
 			s.set(store.IDOf(attachment), nil)
 		}
 	}
-}
-
-// VolumeClaimsOf returns the names of the PersistentVolumeClaims that a pod
-// mounts, those of its ephemeral volumes too.
-func VolumeClaimsOf(pod *v1.Pod) (names []string) {
-	for i := range pod.Spec.Volumes {
-		switch volume := &pod.Spec.Volumes[i]; {
-		case volume.PersistentVolumeClaim != nil:
-			names = append(names, volume.PersistentVolumeClaim.ClaimName)
-		case volume.Ephemeral != nil:
-			names = append(names, ephemeral.VolumeClaimName(pod, volume))
-		}
-	}
-	return names
 }

@@ -17,7 +17,6 @@ import (
 	"errors"
 	"sync"
 
-	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	fwk "k8s.io/kube-scheduler/framework"
 
@@ -107,10 +106,3 @@ func (s *Snapshot) DRA() *dra.Manager { return s.dra }
 // Internals returns the snapshot's parts, for the other packages of whatif.
 // It is not covered by any promise of compatibility.
 func (s *Snapshot) Internals() (*store.Store, *nodes.Table) { return s.store, s.nodes }
-
-// Finished reports whether a pod has succeeded or failed, and so holds nothing.
-func Finished(pod *v1.Pod) bool {
-	return pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed
-}
-
-func takesRoom(pod *v1.Pod) bool { return pod.Spec.NodeName != "" && !Finished(pod) }

@@ -1,17 +1,14 @@
 package oracle
 
 import (
-	"context"
 	"errors"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	clienttesting "k8s.io/client-go/testing"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/defaultpreemption"
-	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/volumebinding"
 )
 
 // Decision is the outcome of one scheduling cycle.
@@ -77,27 +74,4 @@ func (s *Scheduler) preempt(state fwk.CycleState, pod *v1.Pod, statuses *framewo
 	}
 	best := p.Evaluator.SelectCandidate(s.ctx, candidates)
 	return Decision{Node: best.Name(), Victims: best.Victims().Pods}, nil
-}
-
-// Reserve reserves a feasible node for the pod that was evaluated. It returns
-// the volumes and volume claims that the scheduler then writes. Devices show in
-// the framework's DRA manager.
-func (s *Scheduler) Reserve(e *Evaluation, pod *v1.Pod, node string) (volumes []*v1.PersistentVolume, claims []*v1.PersistentVolumeClaim, err error) {
-	if status := s.Framework.RunReservePluginsReserve(s.ctx, e.state, pod, node); !status.IsSuccess() {
-		return nil, nil, status.AsError()
-	}
-	// PreBind writes, and then waits in vain for a controller.
-	over, cancel := context.WithCancel(s.ctx)
-	cancel()
-	s.client.ClearActions()
-	plugin[*volumebinding.VolumeBinding](s).PreBind(over, e.state, pod, node)
-	for _, action := range s.client.Actions() {
-		switch object := action.(clienttesting.UpdateAction).GetObject().(type) {
-		case *v1.PersistentVolume:
-			volumes = append(volumes, object)
-		case *v1.PersistentVolumeClaim:
-			claims = append(claims, object)
-		}
-	}
-	return volumes, claims, nil
 }

@@ -1,12 +1,15 @@
 package oracle
 
 import (
+	"context"
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	clienttesting "k8s.io/client-go/testing"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/volumebinding"
 )
 
 // Evaluation is what the plugins say of a pod on every node.
@@ -67,7 +70,7 @@ func (s *Scheduler) Evaluate(pod *v1.Pod) (*Evaluation, error) {
 	return e, status.AsError()
 }
 
-// Score returns a feasible node's total score.
+// Score returns a node's total score, or -1 if it is not feasible.
 func (e *Evaluation) Score(node string) int64 {
 	for _, scores := range e.Scores {
 		if scores.Name == node {
@@ -75,4 +78,27 @@ func (e *Evaluation) Score(node string) int64 {
 		}
 	}
 	return -1
+}
+
+// Reserve reserves a feasible node for the pod that was evaluated. It returns
+// the volumes and volume claims that the scheduler then writes. Devices show in
+// the framework's DRA manager.
+func (s *Scheduler) Reserve(e *Evaluation, pod *v1.Pod, node string) (volumes []*v1.PersistentVolume, claims []*v1.PersistentVolumeClaim, err error) {
+	if status := s.Framework.RunReservePluginsReserve(s.ctx, e.state, pod, node); !status.IsSuccess() {
+		return nil, nil, status.AsError()
+	}
+	// PreBind writes, and then waits in vain for a controller.
+	over, cancel := context.WithCancel(s.ctx)
+	cancel()
+	s.client.ClearActions()
+	plugin[*volumebinding.VolumeBinding](s).PreBind(over, e.state, pod, node)
+	for _, action := range s.client.Actions() {
+		switch object := action.(clienttesting.UpdateAction).GetObject().(type) {
+		case *v1.PersistentVolume:
+			volumes = append(volumes, object)
+		case *v1.PersistentVolumeClaim:
+			claims = append(claims, object)
+		}
+	}
+	return volumes, claims, nil
 }
