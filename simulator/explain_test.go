@@ -68,6 +68,9 @@ func TestExplainNamesWhatIsInTheWay(t *testing.T) {
 	gpus := func(more ...runtime.Object) objects {
 		return append(more, a, tu.DeviceClass("gpu"), tu.Devices("a", 3))
 	}
+	inlineDisk := func(pod *v1.Pod) {
+		pod.Spec.Volumes = append(pod.Spec.Volumes, v1.Volume{Name: "inline", VolumeSource: v1.VolumeSource{ISCSI: &v1.ISCSIVolumeSource{IQN: "shared"}}})
+	}
 	train := tu.Pod("train", tu.Claims("want"))
 
 	for _, c := range []struct {
@@ -97,6 +100,10 @@ func TestExplainNamesWhatIsInTheWay(t *testing.T) {
 		{"too few domains", objects{a, b, db}, tu.Pod("db-2", tu.Labels("app=db"), tu.NodeSelector(zone+"=x"), tu.Spread(zone, 1, "app=db"), func(pod *v1.Pod) {
 			pod.Spec.TopologySpreadConstraints[0].MinDomains = new(int32(2))
 		}), []string{zone + "=x would have 2 while only 1 of minDomains 2 exist, and maxSkew is 1"}},
+		{"a spread that selects everything counts nothing", objects{a, b, db}, tu.Pod("web", tu.Spread(zone, 1, "app=web"), tu.Spread(host, 1, "app=db"), tu.Labels("app=db"), func(pod *v1.Pod) {
+			pod.Spec.TopologySpreadConstraints[0].LabelSelector.MatchLabels = nil
+			pod.Spec.TopologySpreadConstraints[0].LabelSelector.MatchExpressions = nil
+		}), []string{host + "=a would have 2 while b has 0, and maxSkew is 1"}},
 		{"no domain", objects{a}, tu.Pod("web", tu.Spread("rack", 1, "app=web")), []string{"the node has no label rack"}},
 		{"a volume elsewhere", mounted(func(_ *v1.PersistentVolumeClaim, volume *v1.PersistentVolume) {
 			volume.Spec.NodeAffinity = &v1.VolumeNodeAffinity{Required: tu.NodesWith(zone, "y")}
@@ -105,6 +112,11 @@ func TestExplainNamesWhatIsInTheWay(t *testing.T) {
 			volume.Labels = map[string]string{zone: "y"}
 		}),
 			tu.Pod("web", tu.Mounts("data")), []string{"volume disk-1 of claim data has " + zone + `=y, and the node has "x"`}},
+		{"only the zone labels that fail", mounted(func(_ *v1.PersistentVolumeClaim, volume *v1.PersistentVolume) {
+			volume.Labels = map[string]string{zone: "x__y", v1.LabelFailureDomainBetaZone: "x", v1.LabelTopologyRegion: "north"}
+		}), tu.Pod("web", tu.Mounts("data")), []string{"volume disk-1 of claim data has " + v1.LabelTopologyRegion + "=north, and the node has no such label"}},
+		{"no claim for a disk in use", objects{a, tu.Pod("db", tu.On("a"), inlineDisk), tu.StorageClass("disk"), tu.VolumeClaim("data", "disk", "1Gi")},
+			tu.Pod("web", tu.Mounts("data"), inlineDisk), nil},
 		{"a volume in use", mounted(func(claim *v1.PersistentVolumeClaim, _ *v1.PersistentVolume) {
 			claim.Spec.AccessModes = []v1.PersistentVolumeAccessMode{v1.ReadWriteOncePod}
 		}), tu.Pod("web", tu.Mounts("data")), []string{"claim data is in use by pod default/db"}},

@@ -6,6 +6,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	cloudvolume "k8s.io/cloud-provider/volume/helpers"
 	volumehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/nodevolumelimits"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/volumebinding"
@@ -20,6 +21,8 @@ func (a *annotator) volumes(node *v1.Node, reason string) (details []string) {
 	switch reason {
 	case nodevolumelimits.ErrReasonMaxVolumeCountExceeded:
 		return a.attachLimits(node)
+	case volumerestrictions.ErrReasonDiskConflict:
+		return nil // it is about disks that the pod names itself, not about claims
 	case volumerestrictions.ErrReasonReadWriteOncePodConflict:
 		if a.sharers == nil {
 			a.sharers = a.soleUsers()
@@ -28,29 +31,57 @@ func (a *annotator) volumes(node *v1.Node, reason string) (details []string) {
 	}
 	for _, claim := range a.volumeClaims() {
 		volume, bound := snapshot.Get[*v1.PersistentVolume](a.snapshot, "", claim.Spec.VolumeName)
+		var faults []string // of the claim's volume
 		switch reason {
 		case string(volumebinding.ErrReasonNodeConflict):
 			if bound && volume.Spec.NodeAffinity != nil {
-				for _, want := range unmet(volume.Spec.NodeAffinity.Required, node) {
-					details = append(details, fmt.Sprintf("volume %s of claim %s %s", volume.Name, claim.Name, want))
-				}
+				faults = unmet(volume.Spec.NodeAffinity.Required, node)
 			}
 		case volumezone.ErrReasonConflict:
-			for _, key := range []string{v1.LabelTopologyZone, v1.LabelTopologyRegion, v1.LabelFailureDomainBetaZone, v1.LabelFailureDomainBetaRegion} {
-				if bound && volume.Labels[key] != "" && volume.Labels[key] != node.Labels[key] {
-					details = append(details, fmt.Sprintf("volume %s of claim %s has %s=%s, and %s", volume.Name, claim.Name, key, volume.Labels[key], labelOf(node, key)))
-				}
+			if bound {
+				faults = zoneConflicts(volume, node)
 			}
 		default:
 			if claim.Spec.VolumeName == "" {
 				details = append(details, fmt.Sprintf("claim %s is unbound, and asks for %s of class %q",
 					claim.Name, claim.Spec.Resources.Requests.Storage(), volumehelpers.GetPersistentVolumeClaimClass(claim)))
 			} else if !bound {
-				details = append(details, fmt.Sprintf("volume %s of claim %s is missing", claim.Spec.VolumeName, claim.Name))
+				faults = []string{"is missing"}
 			}
+		}
+		for _, fault := range faults {
+			details = append(details, fmt.Sprintf("volume %s of claim %s %s", claim.Spec.VolumeName, claim.Name, fault))
 		}
 	}
 	return details
+}
+
+// zoneLabels are the labels that tie a volume to a place. A node that lacks a
+// deprecated one may answer with its successor.
+var zoneLabels = []struct{ key, successor string }{
+	{v1.LabelTopologyZone, v1.LabelTopologyZone},
+	{v1.LabelTopologyRegion, v1.LabelTopologyRegion},
+	{v1.LabelFailureDomainBetaZone, v1.LabelTopologyZone},
+	{v1.LabelFailureDomainBetaRegion, v1.LabelTopologyRegion},
+}
+
+// zoneConflicts describes each zone label of a volume that rules a node out. One
+// label can list several zones.
+func zoneConflicts(volume *v1.PersistentVolume, node *v1.Node) (conflicts []string) {
+	for _, label := range zoneLabels {
+		allowed, err := cloudvolume.LabelZonesToSet(volume.Labels[label.key])
+		if err != nil {
+			continue // absent, or so malformed that the plugin ignores it
+		}
+		nodeKey := label.key
+		if _, ok := node.Labels[nodeKey]; !ok {
+			nodeKey = label.successor
+		}
+		if !allowed.Has(node.Labels[nodeKey]) {
+			conflicts = append(conflicts, fmt.Sprintf("has %s=%s, and %s", label.key, volume.Labels[label.key], labelOf(node, nodeKey)))
+		}
+	}
+	return conflicts
 }
 
 func (a *annotator) volumeClaims() (claims []*v1.PersistentVolumeClaim) {
