@@ -123,9 +123,9 @@ func (s *ClusterSnapshot) leaveClaims(pod *v1.Pod, write func(*resourcev1.Resour
 	return nil
 }
 
-// distinct gives a pod a new UID if a placed pod with the same one holds devices
+// withDistinctUID gives a pod a new UID if a placed pod with the same one holds devices
 // for extended resources: the plugin would take that pod's claim for this one's.
-func (s *ClusterSnapshot) distinct(pod *v1.Pod) *v1.Pod {
+func (s *ClusterSnapshot) withDistinctUID(pod *v1.Pod) *v1.Pod {
 	pod = snapshot.WithUID(pod)
 	if len(pod.Spec.ResourceClaims) == 0 && slices.ContainsFunc(s.engine.DRA().ClaimsOwnedBy(pod.UID), drautils.ClaimInUse) {
 		pod = new(*pod)

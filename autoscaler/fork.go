@@ -8,7 +8,7 @@ import (
 
 type fork struct {
 	*snapshot.Fork
-	nodes int // when it began
+	nodesAtStart int
 }
 
 // Fork starts a fork. Forks nest.

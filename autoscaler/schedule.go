@@ -55,7 +55,7 @@ func (s *ClusterSnapshot) SchedulePodOnAnyNodeMatching(pod *v1.Pod, opts cluster
 
 func (s *ClusterSnapshot) begin(pod *v1.Pod) (*framework.Cycle, clustersnapshot.SchedulingError) {
 	const failed = "PreFilter failed"
-	cycle, err := s.framework.Begin(s.ctx, s.distinct(pod))
+	cycle, err := s.framework.Begin(s.ctx, s.withDistinctUID(pod))
 	if err != nil {
 		return nil, pluginFailure(pod, err, failed, "")
 	}

@@ -39,7 +39,7 @@ func (s *ClusterSnapshot) findAnywhere(cycle *framework.Cycle, opts clustersnaps
 		}
 	}
 	if len(s.forks) > 0 {
-		if old := s.forks[len(s.forks)-1].nodes; 0 < old && old < s.table.Len() {
+		if old := s.forks[len(s.forks)-1].nodesAtStart; 0 < old && old < s.table.Len() {
 			search.From = old
 			if node, err := cycle.Find(search); node != nil || err != nil {
 				return node, err

@@ -36,10 +36,14 @@ func peerOf(parallelism int) newSnapshot {
 	}
 }
 
-func (job autoscalerJob) on(create newSnapshot) trial {
-	return engineJob(func(ctx context.Context, c *cluster, e engine, m *measurement) (string, error) {
+func (job autoscalerJob) on(create newSnapshot) trial { return job.asEngineJob().on(create.engine) }
+
+func (job autoscalerJob) onPeers() []trial { return job.asEngineJob().onPeers() }
+
+func (job autoscalerJob) asEngineJob() engineJob {
+	return func(ctx context.Context, c *cluster, e engine, m *measurement) (string, error) {
 		return job(ctx, c, e.(snapshotEngine), m)
-	}).on(create.engine)
+	}
 }
 
 func (create newSnapshot) engine(ctx context.Context) (engine, error) {

@@ -65,6 +65,9 @@ func (c *cluster) checkPods(pods []*v1.Pod, percentChanged int) (string, error) 
 	return answer, nil
 }
 
+// nodeName is what tu.Cluster calls its ith node.
+func nodeName(i int) string { return fmt.Sprintf("node-%05d", i) }
+
 // firstNodes names 50 nodes, or a tenth of a small cluster.
 func (c *cluster) firstNodes() []string {
 	var names []string

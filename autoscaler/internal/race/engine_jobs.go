@@ -22,6 +22,11 @@ func (job engineJob) on(newEngine func(context.Context) (engine, error)) trial {
 	}
 }
 
+// onPeers runs the job on the peer at parallelism 1, and then at its default of 4.
+func (job engineJob) onPeers() []trial {
+	return []trial{job.on(peerOf(1).engine), job.on(peerOf(4).engine)}
+}
+
 func place(w workload) engineJob {
 	return func(ctx context.Context, c *cluster, e engine, m *measurement) (string, error) {
 		if err := e.loader(c.with(w))(ctx); err != nil {

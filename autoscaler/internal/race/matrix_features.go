@@ -37,7 +37,7 @@ func (ask question) trial(ctx context.Context, c *cluster, m *measurement) (answ
 
 func featureRows(cluster tu.Cluster) []row {
 	versus := func(name string, job engineJob) row {
-		return row{"matrix/" + name, 1, cluster, job.on(newOurEngine), []trial{job.on(peerOf(1).engine), job.on(peerOf(4).engine)}}
+		return row{"matrix/" + name, 1, cluster, job.on(newOurEngine), job.onPeers()}
 	}
 	alone := func(name string, ask question) row { return row{"matrix/" + name, 0, cluster, ask.trial, nil} }
 	return []row{
@@ -88,7 +88,7 @@ func eachCheck(c *cluster, check func(*v1.Pod, string) (bool, error)) (string, b
 	const checks = 2000
 	pod, fits := member(0, tu.Requests("cpu=16")), 0
 	for i := range checks {
-		if ok, err := check(pod, fmt.Sprintf("node-%05d", i%c.Nodes)); err != nil {
+		if ok, err := check(pod, nodeName(i%c.Nodes)); err != nil {
 			return "", false, err
 		} else if ok {
 			fits++
@@ -116,7 +116,7 @@ func peerChecksAll(ctx context.Context, c *cluster, snap snapshotEngine, m *meas
 }
 
 func cloneOnce(_ context.Context, c *cluster, sim *simulator.Simulator) (string, bool, error) {
-	last := sim.Snapshot().Clone().Node(fmt.Sprintf("node-%05d", c.Nodes-1))
+	last := sim.Snapshot().Clone().Node(nodeName(c.Nodes - 1))
 	return fmt.Sprint(len(last.Pods), " pods on the last node"), len(last.Pods) > 0, nil
 }
 
@@ -144,7 +144,7 @@ func scaleUpScored(ctx context.Context, c *cluster, sim *simulator.Simulator) (s
 func drainSome(ctx context.Context, c *cluster, sim *simulator.Simulator) (string, bool, error) {
 	var nodes []string
 	for i := range min(c.Nodes/10, 50) {
-		nodes = append(nodes, fmt.Sprintf("node-%05d", i))
+		nodes = append(nodes, nodeName(i))
 	}
 	plan, err := sim.Drain(ctx, nodes, simulator.DrainOptions{})
 	if err != nil {

@@ -18,6 +18,9 @@ import (
 	tu "github.com/kube-whatif/whatif/testutils"
 )
 
+// Each placement row has so many apps, and the first few only warm it up.
+const growthApps, warmApps = 250, 3
+
 // growthRows set 50,000 nodes beside 500 or 5,000, and a placement beside the bare
 // plugin calls. The other side is the smaller job, so a target of 0.5x means at
 // most twice its cost.
@@ -29,7 +32,7 @@ func growthRows() []row {
 		}
 		return []trial{small, small, small}
 	}
-	plainPods, mixedPods := placeWarm(apps(250, plain)), placeWarm(apps(250, plain, spread, antiAffine))
+	plainPods, mixedPods := placeWarm(apps(growthApps, plain)), placeWarm(apps(growthApps, plain, spread, antiAffine))
 	return []row{
 		{"growth/bare-calls", 1 / 1.5, of(5000), plainPods, []trial{bareCalls, bareCalls, bareCalls}},
 		{"growth/plain", 0.5, of(50_000), plainPods, on(500, plainPods)},
@@ -40,7 +43,7 @@ func growthRows() []row {
 
 // placeWarm places the first few apps untimed, which builds the indexes.
 func placeWarm(w workload) trial {
-	const warm = 3 * 20
+	const warm = warmApps * replicasPerApp
 	return func(ctx context.Context, c *cluster, m *measurement) (string, error) {
 		place, err := ourPlacer(simulator.FirstFit())(ctx, c.objects)
 		if err != nil {
@@ -86,7 +89,7 @@ func bareCalls(ctx context.Context, _ *cluster, m *measurement) (string, error) 
 			filters = append(filters, f)
 		}
 	}
-	info, pods := schedulerframework.NewNodeInfo(), apps(247, plain).pods()
+	info, pods := schedulerframework.NewNodeInfo(), apps(growthApps-warmApps, plain).pods()
 	info.SetNode(node)
 	err = m.time(ctx, func() error {
 		for _, pod := range pods {

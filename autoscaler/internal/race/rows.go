@@ -34,7 +34,7 @@ func allRows() []row {
 // engineRows race our own API against the peer's snapshot.
 func engineRows(on clusters) []row {
 	versus := func(name string, target float64, cluster tu.Cluster, job engineJob) row {
-		return row{"engine/" + name, target, cluster, job.on(newOurEngine), []trial{job.on(peerOf(1).engine), job.on(peerOf(4).engine)}}
+		return row{"engine/" + name, target, cluster, job.on(newOurEngine), job.onPeers()}
 	}
 	return []row{
 		versus("place-gpu", 10, on.gpu, place(gpuPods(on.gpu.Nodes/5, 1))),
@@ -52,7 +52,7 @@ const exact, fastPath = false, true
 // autoscalerRows race the peer's own code on our snapshot and on its own.
 func autoscalerRows(on clusters) []row {
 	versus := func(name string, target float64, cluster tu.Cluster, job autoscalerJob) row {
-		return row{"ca/" + name, target, cluster, job.on(newAdapter), []trial{job.on(peerOf(1)), job.on(peerOf(4))}}
+		return row{"ca/" + name, target, cluster, job.on(newAdapter), job.onPeers()}
 	}
 	return []row{
 		versus("estimate-anti-affine", 50, on.usual, estimate(oneApp(500, antiAffine), exact)),
@@ -74,9 +74,9 @@ func autoscalerRows(on clusters) []row {
 // plannerRows race our planners against the peer's: its estimator on our
 // snapshot, and its removal simulator on its own.
 func plannerRows(on clusters) []row {
-	w, removal := twentySizes().onNewNodes(), autoscalerJob(removeSample)
+	w := twentySizes().onNewNodes()
 	return []row{
 		{"plan/scale-up-packed", 2, on.usual, packedScaleUp(w).on(newOurEngine), []trial{estimate(w, exact).on(newAdapter)}},
-		{"plan/consolidate", 30, on.slack, engineJob(consolidate).on(newOurEngine), []trial{removal.on(peerOf(1)), removal.on(peerOf(4))}},
+		{"plan/consolidate", 30, on.slack, engineJob(consolidate).on(newOurEngine), autoscalerJob(removeSample).onPeers()},
 	}
 }

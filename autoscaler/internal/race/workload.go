@@ -41,10 +41,12 @@ func oneApp(count int, k kind) workload {
 	return workload{apps: [][]*v1.Pod{replicas("big", count, 500, k)}}
 }
 
-// apps have 20 replicas each, sizes of their own, and the kinds in turn.
+const replicasPerApp = 20
+
+// apps have sizes of their own, and the kinds in turn.
 func apps(count int, kinds ...kind) (w workload) {
 	for i := range count {
-		w.apps = append(w.apps, replicas(fmt.Sprint("new-", i), 20, 100+5*i, kinds[i%len(kinds)]))
+		w.apps = append(w.apps, replicas(fmt.Sprint("new-", i), replicasPerApp, 100+5*i, kinds[i%len(kinds)]))
 	}
 	return w
 }
