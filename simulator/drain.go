@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kube-whatif/whatif/internal/store"
 	"github.com/kube-whatif/whatif/snapshot"
 )
 
@@ -73,7 +74,12 @@ func (s *Simulator) Drain(ctx context.Context, nodes []string, options DrainOpti
 	}
 
 	o := placeOptions{noPreemption: true, progress: options.Progress}
-	if err := m.moveInWaves(ctx, evictions, options.Lost, &o); err != nil {
+	queued := evictions
+	if options.Lost {
+		// All go at once, and each controller makes its replacements together.
+		queued = slices.SortedFunc(slices.Values(evictions), func(a, b *eviction) int { return store.Compare(a.Pod, b.Pod) })
+	}
+	if err := m.moveInWaves(ctx, queued, options.Lost, &o); err != nil {
 		return nil, err
 	}
 	plan := &DrainPlan{Pods: make([]Move, len(evictions))}
