@@ -64,19 +64,3 @@ func (l *excerptLister) HavePodsWithAffinityList() ([]fwk.NodeInfo, error) { ret
 func (l *excerptLister) HavePodsWithRequiredAntiAffinityList() ([]fwk.NodeInfo, error) {
 	return l.list, nil
 }
-
-// A follower keeps something derived from the nodes up to date by their events.
-type follower struct {
-	built bool
-	seen  nodes.Position
-	cost  int // of building, in events
-}
-
-// catchUp returns the events since the last call, or false if the caller should
-// build anew, because it must or because that is quicker.
-func (f *follower) catchUp(table *nodes.Table) ([]nodes.Event, bool) {
-	events, ok := table.Since(f.seen)
-	ok = ok && f.built && len(events) <= 64+4*f.cost
-	f.seen, f.built = table.Now(), true
-	return events, ok
-}

@@ -1,7 +1,6 @@
 package simulator
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -12,9 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
-	"github.com/kube-whatif/whatif/framework"
 	"github.com/kube-whatif/whatif/internal/memo"
 	"github.com/kube-whatif/whatif/internal/nodes"
 	"github.com/kube-whatif/whatif/snapshot"
@@ -37,51 +34,6 @@ type demand struct {
 	rare  bool    // every supply that suits has a limit
 	// oversized pods are refused by every supply, and are larger than its nodes.
 	oversized bool
-}
-
-// amounts are pods, CPU, memory and storage, then the planner's scalars.
-type amounts []float64
-
-func (p *planner) amountsOf(r fwk.Resource, pods int) amounts {
-	a := append(make(amounts, 0, 4+len(p.scalars)),
-		float64(pods), float64(r.GetMilliCPU()), float64(r.GetMemory()), float64(r.GetEphemeralStorage()))
-	for _, name := range p.scalars {
-		a = append(a, float64(r.GetScalarResources()[name]))
-	}
-	return a
-}
-
-func (p *planner) roomOn(node *framework.NodeInfo) amounts {
-	room := p.amountsOf(node.Allocatable, node.Allocatable.AllowedPodNumber)
-	for i, used := range p.amountsOf(node.Requested, len(node.Pods)) {
-		room[i] = max(room[i]-used, 0)
-	}
-	return room
-}
-
-func (a amounts) add(b amounts, times float64) {
-	for i := range a {
-		a[i] += times * b[i]
-	}
-}
-
-func (a amounts) within(room amounts) bool {
-	for i := range a {
-		if a[i] > room[i] {
-			return false
-		}
-	}
-	return true
-}
-
-// share returns the largest fraction of room that a takes of any one resource.
-func (a amounts) share(room amounts) (share float64) {
-	for i := range a {
-		if room[i] > 0 {
-			share = max(share, a[i]/room[i])
-		}
-	}
-	return share
 }
 
 // classify sorts the counted pods that can reach the scheduler into demands.
@@ -185,68 +137,4 @@ func relational(pod *v1.Pod) bool {
 		slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(c v1.TopologySpreadConstraint) bool {
 			return c.WhenUnsatisfiable == v1.DoNotSchedule
 		})
-}
-
-// appraise tries each demand on a new node of each supply, and then puts first
-// the pods that are hardest to please.
-func (p *planner) appraise(ctx context.Context) error {
-	fork := p.snapshot.Fork()
-	defer fork.Revert()
-	for _, s := range p.supplies {
-		slot, err := p.buy(ctx, s)
-		if err != nil {
-			return err
-		}
-		info := p.nodes.Infos()[slot]
-		s.room = p.roomOn(info)
-		p.daemonTerms = p.daemonTerms || len(info.PodsWithRequiredAntiAffinity) > 0
-	}
-	for _, d := range p.demands {
-		if err := p.appraiseDemand(ctx, d); err != nil {
-			return err
-		}
-	}
-	slices.SortStableFunc(p.demands, func(a, b *demand) int {
-		return cmp.Or(cmp.Compare(b.priority, a.priority), trueFirst(a.rare, b.rare), cmp.Compare(b.entry, a.entry), cmp.Compare(b.price, a.price))
-	})
-	return nil
-}
-
-func (p *planner) appraiseDemand(ctx context.Context, d *demand) error {
-	cycle, err := p.framework.Begin(ctx, p.queue.pods[d.pods[0]])
-	if err != nil {
-		return err
-	}
-	p.spreads = p.spreads || cycle.FiltersBy(names.PodTopologySpread)
-	d.relational = d.relational || cycle.FiltersBy(names.PodTopologySpread)
-	d.suits, d.entry, d.price, d.rare = make([]bool, len(p.supplies)), math.Inf(1), math.Inf(1), true
-	for g, s := range p.supplies {
-		status, err := cycle.Filter(s.stamped[0].node.Name)
-		if err != nil {
-			return err
-		}
-		mayChange := d.relational && status != nil && (status.Plugin() == names.PodTopologySpread || status.Plugin() == names.InterPodAffinity)
-		if d.suits[g] = s.limit > 0 && (status == nil || mayChange); d.suits[g] {
-			d.entry, d.price = min(d.entry, s.cost), min(d.price, max(s.cost, negligible)*d.request.share(s.room))
-			d.rare = d.rare && s.limit < math.MaxInt
-		}
-	}
-	if !slices.Contains(d.suits, true) {
-		d.price = negligible
-		d.oversized = !slices.ContainsFunc(p.supplies, func(s *supply) bool { return d.request.within(s.room) })
-	}
-	return nil
-}
-
-// negligible stands in for a cost of zero where one is divided by.
-const negligible = 1e-9
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }

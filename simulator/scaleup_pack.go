@@ -8,7 +8,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/kube-whatif/whatif/framework"
-	"github.com/kube-whatif/whatif/snapshot"
 )
 
 // A packer places pods first fit, hardest first, and buys a node when one fits
@@ -92,29 +91,6 @@ func (k *packer) run(d *demand, most int) int {
 		n++
 	}
 	return n
-}
-
-// sketch counts replicas on a node, which is all that the plugins see of them, but
-// stores no pod: most proposals are taken back. It stops at one that has a node.
-func (p *planner) sketch(replicas []int, node string) int {
-	before, bound := len(p.sketched), make([]v1.Pod, 0, len(replicas))
-	for n, i := range replicas {
-		pod, change := p.queue.pods[i], snapshot.Change{}
-		if stored, ok := snapshot.Get[*v1.Pod](p.snapshot, pod.Namespace, pod.Name); ok && stored.Spec.NodeName != "" {
-			break
-		} else if ok {
-			change.Old = stored
-		}
-		bound = append(bound, *snapshot.WithUID(pod))
-		bound[n].Spec.NodeName, bound[n].Status.NominatedNodeName, change.New = node, "", &bound[n]
-		p.sketched = append(p.sketched, change)
-	}
-	if len(bound) > 0 {
-		slot, _ := p.nodes.Slot(node)
-		p.nodes.AddReplicas(slot, bound)
-		p.store.OnRollback(func() { p.sketched = p.sketched[:before] })
-	}
-	return len(bound)
 }
 
 // useRoom places a demand's pods on the nodes that there are, until one fails.

@@ -8,7 +8,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/kube-whatif/whatif/framework"
 	"github.com/kube-whatif/whatif/nodegroup"
 	"github.com/kube-whatif/whatif/snapshot"
 	"github.com/kube-whatif/whatif/workload"
@@ -35,15 +34,6 @@ type planner struct {
 	gangs, spreads, daemonTerms bool
 }
 
-// An outcome is what becomes of the counted pods with a basket of nodes.
-type outcome struct {
-	basket     basket
-	cost       float64
-	placements []Placement
-	placed     int
-	changes    []snapshot.Change
-}
-
 func newPlanner(ctx context.Context, q *queue, groups []*nodegroup.NodeGroup, options ScaleUpOptions) (*planner, error) {
 	p := &planner{
 		Simulator: q.sim, options: options, queue: q,
@@ -56,25 +46,6 @@ func newPlanner(ctx context.Context, q *queue, groups []*nodegroup.NodeGroup, op
 		return nil, err
 	}
 	return p, p.appraise(ctx)
-}
-
-func (p *planner) outcomeOf(fork *snapshot.Fork, placements []Placement) *outcome {
-	o := &outcome{basket: slices.Clone(p.bought), cost: p.costOf(p.bought), placements: slices.Clone(placements)}
-	o.changes = append(fork.Changes(), p.sketched...)
-	for _, placement := range placements {
-		if placement.Fits() {
-			o.placed++
-		}
-	}
-	return o
-}
-
-// better returns the outcome that places more, or costs less, or has fewer nodes.
-func better(a, b *outcome) *outcome {
-	if a == nil || b != nil && cmp.Or(cmp.Compare(a.placed, b.placed), cmp.Compare(b.cost, a.cost), cmp.Compare(b.basket.nodes(), a.basket.nodes())) < 0 {
-		return b
-	}
-	return a
 }
 
 func (p *planner) plan(ctx context.Context) (*outcome, error) {
@@ -125,119 +96,6 @@ func (p *planner) alternatives(best *outcome) (list []strategy) {
 		list = append(list, strategy{p.supplies, order})
 	}
 	return list
-}
-
-// propose packs the pods, and then adds nodes until the plan holds in a replay.
-// It returns that outcome, or best if that is better.
-func (p *planner) propose(ctx context.Context, how strategy, best *outcome) (*outcome, error) {
-	proposal, err := p.firstProposal(ctx, how)
-	if err != nil {
-		return nil, err
-	}
-	if p.options.Packed && !p.gangs && !p.spreads && !p.daemonTerms && len(p.others) == 0 {
-		return better(best, proposal), nil
-	}
-	stalled, left := false, p.queue.counted
-	for best == nil || proposal.placed > best.placed || proposal.placed == best.placed && p.costOf(proposal.basket) < best.cost {
-		var replayed *outcome
-		if replayed, proposal, err = p.replayAndPack(ctx, proposal, how); err != nil {
-			return nil, err
-		}
-		best = better(best, replayed)
-		had := replayed.basket
-		added, helped := proposal.basket.nodes()-had.nodes(), proposal.placed-replayed.placed
-		stalled, left = stalled || helped > left/2, helped
-		stride := 1.0
-		if added > 0 && stalled && !p.options.Packed {
-			stride = max(stride, p.shortfall(replayed, proposal)*float64(p.existing+had.nodes())/float64(added))
-		}
-		for g, n := range proposal.basket {
-			proposal.basket[g] = min(had[g]+int(stride*float64(n-had[g])), p.supplies[g].limit, len(p.queue.pods))
-		}
-		if proposal.basket.nodes() <= had.nodes() {
-			break
-		}
-	}
-	return best, nil
-}
-
-// shortfall is for when more nodes hardly help, because scoring puts small pods
-// on each before the large ones come. If the empty nodes ran out at some point
-// of the queue, it takes as many more in proportion to last until its end. The
-// result is a fraction of the nodes that there are, and at most one.
-func (p *planner) shortfall(replayed, proposal *outcome) float64 {
-	first, last := 0, 0
-	for position, u := range p.queue.units {
-		if i := u[0]; i < p.queue.counted && !replayed.placements[i].Fits() && proposal.placements[i].Fits() {
-			first, last = cmp.Or(first, position+1), position+1
-		}
-	}
-	return min(float64(last-first)/float64(max(first, 1)), 1)
-}
-
-func (p *planner) firstProposal(ctx context.Context, how strategy) (*outcome, error) {
-	fork := p.snapshot.Fork()
-	defer fork.Revert()
-	if _, err := p.Fit(ctx, p.others, IgnorePending(), WithoutPreemption(), WithoutReasons(), FirstFit()); err != nil {
-		return nil, err
-	}
-	placements := make([]Placement, p.queue.counted)
-	for i := range placements {
-		placements[i].Pod = p.queue.pods[i]
-	}
-	if err := p.pack(ctx, how, placements); err != nil {
-		return nil, err
-	}
-	return p.outcomeOf(fork, placements), nil
-}
-
-// replayAndPack replays a proposal, and proposes more for the pods left over.
-func (p *planner) replayAndPack(ctx context.Context, proposal *outcome, how strategy) (replayed, next *outcome, err error) {
-	fork := p.snapshot.Fork()
-	defer fork.Revert()
-	placements, err := p.runWith(ctx, proposal.basket, proposal.placements)
-	if err != nil {
-		return nil, nil, err
-	}
-	replayed = p.outcomeOf(fork, placements)
-	if err := p.pack(ctx, how, placements); err != nil {
-		return nil, nil, err
-	}
-	return replayed, p.outcomeOf(fork, placements), nil
-}
-
-// replay returns the outcome of a basket, at the cost of some effort.
-func (p *planner) replay(ctx context.Context, b basket, proposed []Placement) (*outcome, error) {
-	p.effort -= p.replayEffort(b)
-	fork := p.snapshot.Fork()
-	defer fork.Revert()
-	placements, err := p.runWith(ctx, b, proposed)
-	if err != nil {
-		return nil, err
-	}
-	return p.outcomeOf(fork, placements), nil
-}
-
-// runWith adds a basket's nodes and runs the queue. In a packed plan, each pod
-// tries the node that was proposed for it first.
-func (p *planner) runWith(ctx context.Context, b basket, proposed []Placement) ([]Placement, error) {
-	if err := p.stock(ctx, b); err != nil {
-		return nil, err
-	}
-	q := *p.queue
-	o := placeOptions{noPreemption: true, noReasons: true, progress: p.options.Progress}
-	if p.options.Packed {
-		o.search = framework.Search{FirstFit: true, InOrder: true}
-		q.hints = make([]string, len(q.pods))
-		for i, placement := range proposed {
-			q.hints[i] = placement.Node
-		}
-	}
-	result, err := q.run(ctx, &o)
-	if err != nil {
-		return nil, err
-	}
-	return result.Pods, nil
 }
 
 // dropGangs takes the later half of the gangs that an outcome has no place for out

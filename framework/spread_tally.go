@@ -1,0 +1,93 @@
+package framework
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/kube-whatif/whatif/internal/nodes"
+)
+
+// A spreadTally is the number of matching pods in each domain that has any. The
+// plugin reads a missing domain as zero. It also counts the domains against
+// minDomains, but if leaving one out makes them too few, the minimum is zero anyway.
+type spreadTally struct {
+	follower
+	counts sums
+	floors []int // no domain with pods has fewer
+}
+
+// tallyOf must follow censusOf, whose key it extends.
+func (s *spread) tallyOf(ctx context.Context, pod *v1.Pod, constraints []constraint) *spreadTally {
+	s.f.key.String(pod.Namespace)
+	for _, c := range constraints {
+		s.f.key.String(c.selectorText)
+		s.f.key.Bool(c.selector.Empty())
+	}
+	t, _ := s.tallies.Get(&s.f.key)
+
+	var changed changes
+	events, ok := t.catchUp(s.f.nodes)
+	if ok {
+		changed = relevant(events, pod.Namespace, constraints)
+		t.cost += len(changed.came) - len(changed.went)
+	} else {
+		matches := s.matches(pod.Namespace, constraints)
+		t.counts, t.cost, changed.came = newSums(len(constraints)), matches.pods, matches.list
+	}
+	occupied := t.counts.sizes()
+	s.apply(ctx, pod, changed, t.counts)
+	// Only pods that go, or a domain's first pod, can lower a floor.
+	if !ok || len(changed.went) > 0 || !slices.Equal(occupied, t.counts.sizes()) {
+		t.floors = make([]int, len(constraints))
+	}
+	return t
+}
+
+// relevant returns the pods in events that a constraint may count.
+func relevant(events []nodes.Event, namespace string, constraints []constraint) (changed changes) {
+	for _, event := range events {
+		event.EachPod(func(node *NodeInfo, info fwk.PodInfo, delta int) {
+			pod := info.GetPod()
+			if pod.Namespace == namespace &&
+				slices.ContainsFunc(constraints, func(c constraint) bool { return c.selector.Matches(labels.Set(pod.Labels)) }) {
+				changed.note(node, []fwk.PodInfo{info}, delta)
+			}
+		})
+	}
+	return changed
+}
+
+type domainCount struct {
+	domain string
+	count  int
+}
+
+// twoSmallest returns the two domains with the fewest pods. It stops as soon as
+// it has two that no other can beat.
+func (t *spreadTally) twoSmallest(constraint int, domains map[string]int) [2]domainCount {
+	counts, floor := t.counts[constraint], t.floors[constraint]
+	if len(counts) < len(domains) {
+		floor = 0
+	}
+	smallest := [2]domainCount{{count: math.MaxInt32}, {count: math.MaxInt32}}
+	for domain := range domains {
+		switch d := (domainCount{domain, counts[domain]}); {
+		case d.count < smallest[0].count:
+			smallest = [2]domainCount{d, smallest[0]}
+		case d.count < smallest[1].count:
+			smallest[1] = d
+		}
+		if smallest[1].count <= floor {
+			break
+		}
+	}
+	if len(counts) == len(domains) && len(counts) > 0 {
+		t.floors[constraint] = smallest[0].count
+	}
+	return smallest
+}
