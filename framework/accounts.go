@@ -17,7 +17,8 @@ import (
 // resource plugins read of a node. It is also one piece of memory: a scan of the
 // nodes themselves mostly waits for the pointers to their totals.
 type account struct {
-	shared                          bool // it has been met twice
+	id                              uint64 // answers go by it, so that they keep no account alive
+	shared                          bool   // it has come up twice, so its answers are worth keeping
 	allocatable, requested, nonZero framework.Resource
 	NodeInfo
 }
@@ -26,6 +27,7 @@ type accounts struct {
 	bySlot   nodes.Mirror[*account]
 	byTotals memo.Cache[account]
 	key      memo.Key
+	opened   uint64
 	nobody   []fwk.PodInfo // to be counted: an account keeps no node or pod alive
 }
 
@@ -51,6 +53,8 @@ func (a *accounts) open(node *NodeInfo) *account {
 	}
 	found, known := a.byTotals.Get(&a.key)
 	if found.shared = known; !known {
+		a.opened++
+		found.id = a.opened
 		for len(a.nobody) < len(node.Pods) {
 			a.nobody = append(a.nobody, &framework.PodInfo{Pod: &v1.Pod{}})
 		}
@@ -83,13 +87,13 @@ func (c *Cycle) accountAt(slot int) (*NodeInfo, *answer) {
 	if !a.shared {
 		return &a.NodeInfo, &c.blank
 	}
-	said := c.shape.answers[a]
+	said := c.shape.answers[a.id]
 	if said == nil {
 		if len(c.shape.answers)%answersPerPage == 0 {
 			c.profile.shapes.pages++
 		}
 		said = new(answer)
-		c.shape.answers[a] = said
+		c.shape.answers[a.id] = said
 	}
 	return &a.NodeInfo, said
 }

@@ -19,6 +19,7 @@ func (c *Cycle) filterLocally(slot int) *fwk.Status {
 	c.unknown++
 	c.scanning = c.scanning || c.unknown >= scanAfter
 	status = c.filterSizeless(slot)
+	// The first filter that is not sizeless reads the account: that is what ends them.
 	if sized := c.filters[c.sizeless:c.local]; status == nil && len(sized) > 0 {
 		if status = c.filterAccount(sized[:1], slot); status == nil {
 			status = c.runFilters(sized[1:], c.state, c.f.nodes.Infos()[slot])
@@ -46,7 +47,7 @@ func (c *Cycle) filterAccount(fit []*plugin, slot int) *fwk.Status {
 	return said.status
 }
 
-// localScorers is the most plugins of a profile that have localScore.
+// localScorers counts TaintToleration, NodeAffinity and the two resource plugins.
 const localScorers = 4
 
 // rawScores are the local plugins' scores of one node, each in its column.

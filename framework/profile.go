@@ -105,7 +105,8 @@ func (p *profile) arrange(built map[string]*plugin) {
 	p.reserve, p.permit = enabled(points.Reserve), enabled(points.Permit)
 	columns := 0
 	for i, pl := range p.score {
-		if pl.weight = int64(points.Score.Enabled[i].Weight); pl.localScore {
+		pl.weight = int64(points.Score.Enabled[i].Weight)
+		if pl.localScore = pl.localScore && columns < localScorers; pl.localScore {
 			pl.column = columns
 			columns++
 		}

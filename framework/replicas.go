@@ -10,6 +10,7 @@ import (
 	"github.com/kube-whatif/whatif/internal/memo"
 	"github.com/kube-whatif/whatif/internal/nodes"
 	"github.com/kube-whatif/whatif/internal/parallel"
+	"github.com/kube-whatif/whatif/snapshot"
 )
 
 // podsPerBatch is the fewest pods that are worth a goroutine.
@@ -30,11 +31,14 @@ func (f *Framework) Replicas(pods []*v1.Pod) []int {
 	}
 	firsts, seen := make([]int, len(pods)), map[likeness]int{}
 	for i, l := range likenesses {
-		first, found := seen[l]
-		if !found || l == (likeness{}) {
-			first, seen[l] = i, i
+		if firsts[i] = i; l == (likeness{}) || f.holdsSomethingFor(pods[i]) {
+			continue
 		}
-		firsts[i] = first
+		if first, found := seen[l]; found {
+			firsts[i] = first
+		} else {
+			seen[l] = i
+		}
 	}
 	return firsts
 }
@@ -59,22 +63,39 @@ func likenessOf(pod *v1.Pod, key *memo.Key, t *trimmer) likeness {
 
 // oneOfAKind reports whether a pod has a past, or objects that go by its name.
 func oneOfAKind(pod *v1.Pod) bool {
-	return pod.Status.NominatedNodeName != "" || len(pod.Spec.EphemeralContainers) > 0 ||
-		len(pod.Spec.ResourceClaims) > 0 || pod.Status.ExtendedResourceClaimStatus != nil ||
-		slices.ContainsFunc(pod.Spec.Volumes, func(volume v1.Volume) bool { return volume.Ephemeral != nil })
+	return snapshot.Finished(pod) || pod.Status.NominatedNodeName != "" || len(pod.Spec.EphemeralContainers) > 0 ||
+		len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(pod.Spec.Volumes, func(volume v1.Volume) bool { return volume.Ephemeral != nil })
+}
+
+// holdsSomethingFor reports whether the snapshot has a nomination or a claim that
+// is the pod's, though the pod does not say so.
+func (f *Framework) holdsSomethingFor(pod *v1.Pod) bool {
+	if f.snapshot.HasNominations() {
+		if stored, ok := snapshot.Get[*v1.Pod](f.snapshot, pod.Namespace, pod.Name); ok && stored.Status.NominatedNodeName != "" {
+			return true
+		}
+	}
+	return f.store.Len(deviceClassKind) > 0 && len(f.snapshot.DRA().ClaimsOwnedBy(snapshot.WithUID(pod).UID)) > 0
+}
+
+// repeats reports whether each replica of the pod would have this same cycle, and
+// counting it on its node would be all of binding it. A volume claim is out because
+// VolumeRestrictions skips only its first user.
+func (c *Cycle) repeats() bool {
+	reserves := func(pl *plugin) bool { return !pl.skippedIn(c) }
+	return c.shape != nil && len(c.f.registry) == 0 && !c.nominees && c.local == len(c.filters) &&
+		!slices.ContainsFunc(c.profile.reserve, reserves) && !oneOfAKind(c.pod) && len(snapshot.VolumeClaimsOf(c.pod)) == 0
 }
 
 // Room returns how many replicas of the pod, up to most, fit one after another on
-// the node that Find has just returned. It writes nothing. It returns 0 unless
-// they reserve nothing and meet only filters that read the one node: then each
-// would have this same cycle, and counting it on the node is all of binding it.
+// the node that Find has just returned. It writes nothing. It returns 0 if only
+// binding them can tell: if they reserve something, or a filter reads other nodes.
 func (c *Cycle) Room(node *NodeInfo, most int) (int, error) {
-	reserves := func(pl *plugin) bool { return !pl.skippedIn(c) }
-	if c.shape == nil || c.nominees || c.local < len(c.filters) || len(c.f.registry) > 0 || slices.ContainsFunc(c.profile.reserve, reserves) {
-		return 0, nil
+	if err := c.check(); err != nil || most < 1 || !c.repeats() {
+		return 0, err
 	}
 	if most == 1 {
-		return 1, c.check()
+		return 1, nil
 	}
 	crowded, replica := node.Snapshot(), c.f.nodes.PodInfo(c.pod)
 	for n := 1; n < most; n++ {
@@ -83,5 +104,5 @@ func (c *Cycle) Room(node *NodeInfo, most int) (int, error) {
 			return n, err
 		}
 	}
-	return most, c.check()
+	return most, nil
 }

@@ -16,8 +16,8 @@ import (
 type shape struct {
 	preFilter, preScore []recording // by plugin index
 	verdicts            verdicts
-	sizeless            *verdicts // shared by the shapes that differ only in their requests
-	answers             map[*account]*answer
+	sizeless            *verdicts          // shared by the shapes that differ only in their requests
+	answers             map[uint64]*answer // by account
 	evictions           evictions
 }
 
@@ -50,7 +50,7 @@ func (s *shapes) of(f *Framework, pod *v1.Pod, plugins int) *shape {
 		return found
 	}
 	recordings, fresh := make([]recording, 2*plugins), verdicts{table: f.nodes, allocated: &s.pages, filters: -1}
-	*found = shape{preFilter: recordings[:plugins], preScore: recordings[plugins:], verdicts: fresh, answers: map[*account]*answer{}}
+	*found = shape{preFilter: recordings[:plugins], preScore: recordings[plugins:], verdicts: fresh, answers: map[uint64]*answer{}}
 	f.key.Reset()
 	f.key.Message(spec)
 	if found.sizeless, known = s.sizeless.Get(&f.key); !known {

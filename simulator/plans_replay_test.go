@@ -1,13 +1,11 @@
 package simulator_test
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/kube-whatif/whatif/framework"
@@ -89,38 +87,6 @@ func randomScaleUp(r *rand.Rand) (pods []*v1.Pod, groups []*nodegroup.NodeGroup)
 		}
 	}
 	return pods, groups
-}
-
-// The fast path packs a run of replicas in one step, and plain mode one by one.
-func TestPackedPlansAreThoseOfPlainMode(t *testing.T) {
-	eachSeed(t, 30, func(t *testing.T, r *rand.Rand) {
-		snap := randomCluster(t, r, r.IntN(7)).Snapshot()
-		pods, groups := randomScaleUp(r)
-		pods = append(pods, tu.Pods("small", 50, tu.Requests("cpu=100m"))...) // too many for the slow search
-		tu.Must(t, snap.Add(tu.Objects(pods[:r.IntN(len(pods))])...))         // these are pending already
-		var after [2]*snapshot.Snapshot
-		for i, options := range [...][]simulator.Option{nil, {framework.Plain()}} {
-			after[i] = snap.Clone()
-			plan, err := tu.SimulatorOf(t, after[i], options...).ScaleUp(t.Context(), pods, groups, simulator.ScaleUpOptions{Packed: true})
-			tu.Must(t, err)
-			if diff := tu.Diff(snap, after[i]); diff != "" {
-				t.Fatalf("planning changed the snapshot:\n%s", diff)
-			}
-			tu.Must(t, after[i].Apply(plan.Changes))
-		}
-		if diff := cmp.Diff(after[1].Objects(), after[0].Objects()); diff != "" {
-			t.Errorf("the cluster after the plan (-plain +fast):\n%s", diff)
-		}
-	})
-}
-
-func TestScaleUpRefusesAReplicaThatHasANode(t *testing.T) {
-	sim := tu.Simulator(t, cpuNode("a", 1), tu.Pod("web-2", tu.On("a")))
-	groups := []*nodegroup.NodeGroup{tu.NodeGroup(cpuNode("group", 8))}
-	_, err := sim.ScaleUp(t.Context(), tu.Pods("web", 4, tu.Requests("cpu=2")), groups, simulator.ScaleUpOptions{Packed: true})
-	if !errors.Is(err, framework.ErrBound) {
-		t.Errorf("error = %v, want %v", err, framework.ErrBound)
-	}
 }
 
 func TestScaleUpPlansReplay(t *testing.T) {

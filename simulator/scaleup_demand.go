@@ -41,6 +41,7 @@ func (p *planner) classify(ctx context.Context) error {
 	var key memo.Key
 	byKey := memo.Cache[demand]{Limit: math.MaxInt}
 	byReplica := map[int]*demand{} // nil for pods that are held back
+	shunned := p.shunnedKeys()
 	for _, u := range p.queue.units {
 		for _, i := range u {
 			pod, first := p.queue.pods[i], p.queue.replicas()[i]
@@ -53,7 +54,7 @@ func (p *planner) classify(ctx context.Context) error {
 				if held, err := p.heldBack(ctx, pod); err != nil {
 					return err
 				} else if !held {
-					writeDemand(&key, pod)
+					writeDemand(&key, pod, shunned)
 					if d, known = byKey.Get(&key); !known {
 						p.demands = append(p.demands, d)
 					}
@@ -99,7 +100,26 @@ func (p *planner) requestsOf(d *demand) fwk.Resource {
 	return p.nodes.PodInfo(p.queue.pods[d.pods[0]]).CalculateResource().Resource
 }
 
-func writeDemand(key *memo.Key, pod *v1.Pod) {
+// shunnedKeys returns whether anti-affinity, on a node or in the queue, reads a label.
+func (p *planner) shunnedKeys() func(string) bool {
+	keys := sets.New[string]()
+	for i, pod := range p.queue.pods {
+		if p.queue.replicas()[i] != i || pod.Spec.Affinity == nil {
+			continue
+		}
+		for _, term := range p.nodes.PodInfo(pod).GetRequiredAntiAffinityTerms() {
+			requirements, _ := term.Selector.Requirements()
+			for n := range requirements {
+				keys.Insert(requirements[n].Key())
+			}
+		}
+	}
+	return func(key string) bool { return keys.Has(key) || p.nodes.RepelsByKey(key) }
+}
+
+// writeDemand leaves out what tells a StatefulSet's or a Job's pods apart, unless
+// it can keep one of them off a node.
+func writeDemand(key *memo.Key, pod *v1.Pod, shunned func(label string) bool) {
 	spec := &pod.Spec
 	key.Reset()
 	nodes.WriteRequests(key, pod)
@@ -110,6 +130,9 @@ func writeDemand(key *memo.Key, pod *v1.Pod) {
 	key.Labels(spec.NodeSelector)
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		key.String(owner.Name)
+		labels := maps.Clone(pod.Labels)
+		maps.DeleteFunc(labels, func(label, _ string) bool { return !shunned(label) })
+		key.Labels(labels)
 	} else if key.Labels(pod.Labels); len(spec.ResourceClaims) > 0 {
 		key.String(pod.Name)
 	}

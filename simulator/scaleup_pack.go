@@ -123,6 +123,7 @@ func (k *packer) useRoom(ctx context.Context, d *demand) error {
 func (k *packer) serve(ctx context.Context, d *demand) error {
 	var stuck []int
 	for {
+		head, from := d.next, d.from
 		if err := k.useRoom(ctx, d); err != nil {
 			return err
 		}
@@ -135,8 +136,12 @@ func (k *packer) serve(ctx context.Context, d *demand) error {
 			return err
 		}
 		if !bought {
-			// The fault may be its own, such as a missing claim, so the next starts over.
-			n := k.run(d, len(d.pods))
+			// The fault may be its own, such as a missing claim, so the next starts
+			// over. Its replicas need not, if it has tried every node itself.
+			n := 1
+			if from == 0 && d.next == head {
+				n = k.run(d, len(d.pods))
+			}
 			stuck, d.next, d.from = append(stuck, d.pods[d.next:d.next+n]...), d.next+n, 0
 		}
 	}

@@ -7,7 +7,8 @@ import (
 )
 
 // sketch counts replicas on a node, which is all that the plugins see of them, but
-// stores no pod: most proposals are taken back. It stops at one that has a node.
+// stores no pod: most proposals are taken back. It returns how many it has counted,
+// and leaves to Bind a pod whose name one on a node has.
 func (p *planner) sketch(replicas []int, node string) int {
 	before, bound := len(p.sketched), make([]v1.Pod, 0, len(replicas))
 	for n, i := range replicas {
