@@ -6,6 +6,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/kube-whatif/whatif/framework"
 	"github.com/kube-whatif/whatif/snapshot"
@@ -56,7 +57,7 @@ func (s *Simulator) headroom(ctx context.Context, object runtime.Object, progres
 		if err != nil {
 			return Headroom{}, err
 		}
-		if h.Stop, err = s.addReplica(ctx, replica); err != nil {
+		if h.Stop, err = s.addReplica(ctx, replica, h.Replicas == 0); err != nil {
 			return Headroom{}, err
 		}
 		if h.Stop != nil {
@@ -79,7 +80,12 @@ func (s *Simulator) headroom(ctx context.Context, object runtime.Object, progres
 }
 
 // addReplica places a pod with what it needs, or says why it cannot.
-func (s *Simulator) addReplica(ctx context.Context, replica workload.Made) (*Rejection, error) {
+//
+// The first replica is scored, since it can tie the rest to its node or zone: by
+// their affinity to it, or by a claim or volume that they share. The rest fill
+// the room that this leaves them, to the same count in any order, so first fit
+// will do unless their topology rules cross.
+func (s *Simulator) addReplica(ctx context.Context, replica workload.Made, first bool) (*Rejection, error) {
 	if replica.Refusal != "" {
 		return &Rejection{Message: replica.Refusal}, nil
 	}
@@ -88,7 +94,8 @@ func (s *Simulator) addReplica(ctx context.Context, replica workload.Made) (*Rej
 	if err := s.snapshot.Put(replica.Objects...); err != nil {
 		return nil, err
 	}
-	pod, o := replica.Pod, placeOptions{search: framework.Search{FirstFit: true}, noPreemption: true}
+	pod := replica.Pod
+	o := placeOptions{search: framework.Search{FirstFit: !first && !rulesCross(pod)}, noPreemption: true}
 	if snapshot.PodGroupOf(pod) != "" {
 		if err := s.supportsGroupOf(pod); err != nil {
 			return nil, err
@@ -101,4 +108,16 @@ func (s *Simulator) addReplica(ctx context.Context, replica workload.Made) (*Rej
 		return placement.Rejection, err
 	}
 	return nil, fork.Commit()
+}
+
+// rulesCross reports whether a pod has several hard rules that keep replicas
+// apart. A node chosen under one can then use up a domain that another needs.
+func rulesCross(pod *v1.Pod) bool {
+	rules := len(fwk.GetPodAntiAffinityTerms(pod.Spec.Affinity))
+	for i := range pod.Spec.TopologySpreadConstraints {
+		if pod.Spec.TopologySpreadConstraints[i].WhenUnsatisfiable == v1.DoNotSchedule {
+			rules++
+		}
+	}
+	return rules > 1
 }
