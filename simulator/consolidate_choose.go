@@ -25,16 +25,20 @@ func (c *consolidator) candidates() (list []candidate) {
 			float64(info.Requested.MilliCPU)/float64(max(info.Allocatable.MilliCPU, 1)),
 			float64(info.Requested.Memory)/float64(max(info.Allocatable.Memory, 1)),
 		)}
-		why := whyNodeStays(node)
 		for _, pod := range c.evictable(node.Name) {
 			e, refusal := &eviction{Move: Move{Pod: pod}}, whyPodStays(pod)
 			if refusal == "" {
-				e.budget, refusal = c.budgets.charge(pod)
+				refusal = c.budgets.charge(e)
 			}
-			if refusal != "" && why == "" {
-				why = cannotMove(pod, refusal)
-			}
+			e.block(refusal)
 			next.evictions = append(next.evictions, e)
+		}
+		blockOverBudget(next.evictions)
+		why := whyNodeStays(node)
+		for _, e := range next.evictions {
+			if e.Blocked != nil && why == "" {
+				why = cannotMove(e.Pod, e.Blocked.Message)
+			}
 		}
 		if why != "" {
 			c.kept[node.Name] = why

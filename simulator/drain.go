@@ -72,6 +72,7 @@ func (s *Simulator) Drain(ctx context.Context, nodes []string, options DrainOpti
 			evictions = append(evictions, m.consider(pod, options))
 		}
 	}
+	blockOverBudget(evictions)
 
 	o := placeOptions{noPreemption: true, progress: options.Progress}
 	queued := evictions
@@ -116,7 +117,7 @@ func (m *mover) consider(pod *v1.Pod, options DrainOptions) *eviction {
 	} else if e.Deleted && !options.Force {
 		refusal = "it has no controller to replace it (--force deletes it)"
 	} else {
-		e.budget, refusal = m.budgets.charge(pod)
+		refusal = m.budgets.charge(e)
 	}
 	e.block(refusal)
 	return e

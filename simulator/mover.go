@@ -26,7 +26,8 @@ type mover struct {
 // An eviction is a Move in the making.
 type eviction struct {
 	Move
-	budget      *budget
+	budget      *budget // that it draws on until its replacement runs
+	heals       *budget // that gains a healthy pod when its replacement runs
 	replacement workload.Made
 	hint        string // a node to try first
 	held        bool   // by its budget, behind a pod that found no node
@@ -138,6 +139,7 @@ func (m *mover) moveInWaves(ctx context.Context, evictions []*eviction, lost boo
 		homeless = slices.DeleteFunc(homeless, func(e *eviction) bool {
 			if e.Node != "" {
 				drawn[e.budget]--
+				drawn[e.heals]--
 			}
 			return e.Node != ""
 		})
