@@ -16,8 +16,8 @@ import (
 
 // ConsolidateOptions changes how Consolidate plans.
 type ConsolidateOptions struct {
-	// Cost, if set, prices a node. Of nodes that are equally used, the dearer
-	// goes first.
+	// Cost, if set, prices a node. The nodes that save most for the load that
+	// must move are then tried first, in place of the least used.
 	Cost     func(*v1.Node) float64
 	Progress Progress
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/kube-whatif/whatif/framework"
 )
@@ -15,6 +16,7 @@ import (
 type candidate struct {
 	node      *v1.Node
 	use       float64
+	worth     float64 // what it saves for the load that must move
 	evictions []*eviction
 }
 
@@ -25,7 +27,15 @@ func (c *consolidator) candidates() (list []candidate) {
 			float64(info.Requested.MilliCPU)/float64(max(info.Allocatable.MilliCPU, 1)),
 			float64(info.Requested.Memory)/float64(max(info.Allocatable.Memory, 1)),
 		)}
-		for _, pod := range c.evictable(node.Name) {
+		if cost := c.options.Cost(node); cost > 0 {
+			next.worth = cost / loadOn(info)
+		}
+		for _, pod := range c.snapshot.PodsOn(node.Name) {
+			// Karpenter heeds its mark on DaemonSet and mirror pods too. Cluster
+			// Autoscaler does not heed its own there.
+			if ending(pod) || partOfNode(pod) && !undisruptable(pod) {
+				continue
+			}
 			e, refusal := &eviction{Move: Move{Pod: pod}}, whyPodStays(pod)
 			if refusal == "" {
 				refusal = c.budgets.charge(e)
@@ -47,9 +57,22 @@ func (c *consolidator) candidates() (list []candidate) {
 		}
 	}
 	slices.SortStableFunc(list, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(a.use, b.use), cmp.Compare(c.options.Cost(b.node), c.options.Cost(a.node)))
+		return cmp.Or(cmp.Compare(b.worth, a.worth), cmp.Compare(a.use, b.use))
 	})
 	return list
+}
+
+// loadOn weighs the pods that must move off a node, with 8 GiB as one core. It
+// is never zero, so that of two empty nodes the dearer is worth more.
+func loadOn(node *framework.NodeInfo) float64 {
+	var milliCPU, memory int64
+	for _, info := range node.Pods {
+		if !skipped(info.GetPod()) {
+			request := info.CalculateResource().Resource
+			milliCPU, memory = milliCPU+request.GetMilliCPU(), memory+request.GetMemory()
+		}
+	}
+	return float64(max(milliCPU, 1))/1000 + float64(memory)/(8<<30)
 }
 
 func cannotMove(pod *v1.Pod, why string) string {
@@ -93,17 +116,29 @@ func (c *consolidator) empty(ctx context.Context, candidate candidate) (why stri
 	// These include the pods that earlier steps have moved here.
 	pods := c.evictable(candidate.node.Name)
 	steps := make([]eviction, len(pods))
+	var waiting []*eviction // perhaps for a pod that has yet to move
 	for i, pod := range pods {
 		step := &steps[i]
 		step.Pod = pod
-		if err := c.move(ctx, step); err != nil {
+		if err := c.evict(step); err != nil {
+			return "", err
+		} else if step.Blocked != nil {
+			return c.blame(step), nil
+		}
+		if err := c.settle(ctx, step); err != nil {
 			return "", err
 		}
-		if original := c.moved[keyOf(pod)]; step.Blocked != nil && original != nil && original.Pod != pod {
-			return fmt.Sprintf("it takes pod %s from node %s", keyOf(original.Pod), original.Pod.Spec.NodeName), nil
-		} else if step.Blocked != nil {
-			return cannotMove(pod, step.Blocked.Message), nil
+		if step.Blocked != nil {
+			if len(fwk.GetPodAffinityTerms(step.replacement.Pod.Spec.Affinity)) == 0 {
+				return c.blame(step), nil
+			}
+			waiting = append(waiting, step)
 		}
+	}
+	if stuck, err := c.retry(ctx, waiting); err != nil {
+		return "", err
+	} else if stuck != nil {
+		return c.blame(stuck), nil
 	}
 	for _, step := range steps {
 		if original := c.moved[keyOf(step.Pod)]; original != nil {
@@ -112,6 +147,30 @@ func (c *consolidator) empty(ctx context.Context, candidate candidate) (why stri
 		}
 	}
 	return "", fork.Commit()
+}
+
+// retry settles pods for as long as any finds a node, and returns one that is left.
+func (c *consolidator) retry(ctx context.Context, waiting []*eviction) (*eviction, error) {
+	for len(waiting) > 0 {
+		for _, step := range waiting {
+			if err := c.settle(ctx, step); err != nil {
+				return nil, err
+			}
+		}
+		before := len(waiting)
+		if waiting = slices.DeleteFunc(waiting, func(e *eviction) bool { return e.Blocked == nil }); len(waiting) == before {
+			return waiting[0], nil
+		}
+	}
+	return nil, nil
+}
+
+// blame says why a blocked step keeps its node.
+func (c *consolidator) blame(step *eviction) string {
+	if original := c.moved[keyOf(step.Pod)]; original != nil && original.Pod != step.Pod {
+		return fmt.Sprintf("it takes pod %s from node %s", keyOf(original.Pod), original.Pod.Spec.NodeName)
+	}
+	return cannotMove(step.Pod, step.Blocked.Message)
 }
 
 // spare is the CPU, memory and pods that a node has left.
@@ -128,13 +187,10 @@ func (c *consolidator) spareOn(node *framework.NodeInfo) spare {
 	}
 }
 
-// move puts a pod on the node that is being filled, or the next that takes it.
-// Soon most nodes are full or leaving, and a plan may pass over any node it
-// likes, so the plugins are asked only about those with room.
-func (c *consolidator) move(ctx context.Context, e *eviction) error {
-	if err := c.evict(e); err != nil || e.Blocked != nil {
-		return err
-	}
+// settle puts a replacement on the node that is being filled, or the next that
+// takes it. Soon most nodes are full or leaving, and a plan may pass over any
+// node it likes, so the plugins are asked only about those with room.
+func (c *consolidator) settle(ctx context.Context, e *eviction) error {
 	pod := e.replacement.Pod
 	request := c.nodes.PodInfo(pod).CalculateResource().Resource
 	milliCPU, memory, spares := request.GetMilliCPU(), request.GetMemory(), c.spares.Of(c.nodes, c.spareOn)
@@ -147,7 +203,7 @@ func (c *consolidator) move(ctx context.Context, e *eviction) error {
 	switch {
 	case err != nil:
 	case placement.Fits():
-		e.Node = placement.Node
+		e.Node, e.Blocked = placement.Node, nil
 		c.cursor, _ = c.nodes.Slot(e.Node)
 	case placement.Rejection != nil:
 		e.Blocked = placement.Rejection

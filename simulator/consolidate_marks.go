@@ -29,11 +29,17 @@ func whyNodeStays(node *v1.Node) string {
 	return ""
 }
 
+// undisruptable reports whether a pod has Karpenter's mark. That also takes a
+// duration, after which the pod may go. A plan does not depend on the clock, so
+// that counts as well.
+func undisruptable(pod *v1.Pod) bool {
+	mark := pod.Annotations[doNotDisrupt]
+	return mark != "" && mark != "false"
+}
+
 func whyPodStays(pod *v1.Pod) string {
-	// Karpenter also takes a duration, after which the pod may go. A plan does
-	// not depend on the clock, so that counts as well.
-	switch safe, disrupt := pod.Annotations[safeToEvict], pod.Annotations[doNotDisrupt]; {
-	case disrupt != "" && disrupt != "false":
+	switch safe := pod.Annotations[safeToEvict]; {
+	case undisruptable(pod):
 		return "it is annotated " + doNotDisrupt
 	case safe == "false":
 		return "it is annotated " + safeToEvict + "=false"

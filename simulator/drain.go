@@ -96,14 +96,20 @@ func (s *Simulator) Drain(ctx context.Context, nodes []string, options DrainOpti
 	return plan, nil
 }
 
-// evictable returns the pods that a drain must move. The others are part of the
-// node, or on their way out.
+// evictable returns the pods that a drain must move.
 func (s *Simulator) evictable(node string) []*v1.Pod {
-	return slices.DeleteFunc(s.snapshot.PodsOn(node), func(pod *v1.Pod) bool {
-		_, mirror := pod.Annotations[v1.MirrorPodAnnotationKey]
-		owner := metav1.GetControllerOfNoCopy(pod)
-		return mirror || snapshot.Finished(pod) || pod.DeletionTimestamp != nil || owner != nil && owner.Kind == "DaemonSet"
-	})
+	return slices.DeleteFunc(s.snapshot.PodsOn(node), skipped)
+}
+
+// skipped reports whether a drain leaves a pod alone.
+func skipped(pod *v1.Pod) bool { return ending(pod) || partOfNode(pod) }
+
+func ending(pod *v1.Pod) bool { return snapshot.Finished(pod) || pod.DeletionTimestamp != nil }
+
+func partOfNode(pod *v1.Pod) bool {
+	_, mirror := pod.Annotations[v1.MirrorPodAnnotationKey]
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return mirror || owner != nil && owner.Kind == "DaemonSet"
 }
 
 func (m *mover) consider(pod *v1.Pod, options DrainOptions) *eviction {
