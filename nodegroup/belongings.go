@@ -20,6 +20,7 @@ type belongings struct {
 	csiNodes   map[string]*storagev1.CSINode
 	volumes    map[string][]*v1.PersistentVolume
 	capacities map[string][]*storagev1.CSIStorageCapacity
+	staticPods map[string][]*v1.Pod
 	dynamic    map[string]bool // storage classes that make volumes on demand
 }
 
@@ -29,6 +30,7 @@ func indexBelongings(objects []runtime.Object) *belongings {
 		csiNodes:   map[string]*storagev1.CSINode{},
 		volumes:    map[string][]*v1.PersistentVolume{},
 		capacities: map[string][]*storagev1.CSIStorageCapacity{},
+		staticPods: map[string][]*v1.Pod{},
 		dynamic:    map[string]bool{},
 	}
 	for _, object := range objects {
@@ -36,6 +38,10 @@ func indexBelongings(objects []runtime.Object) *belongings {
 		case *resourcev1.ResourceSlice:
 			if node := object.Spec.NodeName; node != nil {
 				b.slices[*node] = append(b.slices[*node], object)
+			}
+		case *v1.Pod:
+			if _, mirror := object.Annotations[v1.MirrorPodAnnotationKey]; mirror && object.Status.Phase != v1.PodSucceeded && object.Status.Phase != v1.PodFailed {
+				b.staticPods[object.Spec.NodeName] = append(b.staticPods[object.Spec.NodeName], object)
 			}
 		case *storagev1.CSINode:
 			b.csiNodes[object.Name] = object

@@ -9,28 +9,27 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	quota "k8s.io/apiserver/pkg/quota/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
 )
 
 // ErrNoNodes is wrapped by [Infer] when there is no node to learn from.
 var ErrNoNodes = errors.New("no node to infer a node group from")
 
-// Infer returns, by name, a group for each [NameOf] among a cluster's nodes. The
-// groups have no cost and no limit.
+// Infer returns, by name, a group for each [NameOf] among a cluster's nodes.
+// Without byLabel, one that mixes instance types, or spot and on-demand nodes, is
+// split. Control-plane nodes count only if there are no others. The groups have
+// no cost and no limit.
 //
 // Each is modelled on one node, by preference a healthy one of the group's most
 // common size, as it was when new: without cordon, passing taints or images, and
-// with its devices, CSINode, local volumes and storage capacity all unused.
+// with its devices, CSINode, local volumes and storage capacity all unused. What
+// its static pods request is taken off its allocatable.
 func Infer(objects []runtime.Object, byLabel string) ([]*NodeGroup, error) {
-	members := map[string][]*v1.Node{}
-	for _, object := range objects {
-		if node, ok := object.(*v1.Node); ok && !node.Status.Allocatable.Pods().IsZero() {
-			if name := NameOf(node, byLabel); name != "" {
-				members[name] = append(members[name], node)
-			}
-		}
-	}
+	members := membersOf(objects, byLabel)
 	switch {
 	case len(members) > 0:
 	case byLabel != "":
@@ -51,6 +50,28 @@ func Infer(objects []runtime.Object, byLabel string) ([]*NodeGroup, error) {
 	return groups, nil
 }
 
+// membersOf returns the nodes of each group.
+func membersOf(objects []runtime.Object, byLabel string) map[string][]*v1.Node {
+	var nodes []*v1.Node
+	for _, object := range objects {
+		if node, ok := object.(*v1.Node); ok && !node.Status.Allocatable.Pods().IsZero() && NameOf(node, byLabel) != "" {
+			nodes = append(nodes, node)
+		}
+	}
+	if workers := slices.DeleteFunc(slices.Clone(nodes), controlPlane); len(workers) > 0 {
+		nodes = workers
+	}
+	members := map[string][]*v1.Node{}
+	for _, node := range nodes {
+		name := NameOf(node, byLabel)
+		members[name] = append(members[name], node)
+	}
+	if byLabel != "" {
+		return members
+	}
+	return split(split(members, instanceType), capacityType)
+}
+
 // modelGroup bases a group on the best of its nodes that gives a valid one.
 func modelGroup(name string, nodes []*v1.Node, belongings *belongings) (*NodeGroup, error) {
 	var first error
@@ -58,7 +79,7 @@ func modelGroup(name string, nodes []*v1.Node, belongings *belongings) (*NodeGro
 		g := &NodeGroup{
 			TypeMeta:   metav1.TypeMeta{APIVersion: GroupVersion.String(), Kind: "NodeGroup"},
 			ObjectMeta: metav1.ObjectMeta{Name: name},
-			Spec:       Spec{Template: asNew(node), Objects: belongings.of(node)},
+			Spec:       Spec{Template: asNew(node, belongings.staticPods[node.Name]), Objects: belongings.of(node)},
 		}
 		err := g.Validate()
 		if err == nil {
@@ -109,17 +130,27 @@ func troubles(node *v1.Node) (n int) {
 	return n
 }
 
-func asNew(node *v1.Node) v1.Node {
+func asNew(node *v1.Node, staticPods []*v1.Pod) v1.Node {
 	return v1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels},
 		Spec:       v1.NodeSpec{Taints: slices.DeleteFunc(slices.Clone(node.Spec.Taints), passing)},
 		Status: v1.NodeStatus{
 			Capacity:         node.Status.Capacity,
-			Allocatable:      node.Status.Allocatable,
+			Allocatable:      leftBy(staticPods, node.Status.Allocatable),
 			DeclaredFeatures: node.Status.DeclaredFeatures,
 			Conditions:       []v1.NodeCondition{{Type: v1.NodeReady, Status: v1.ConditionTrue}},
 		},
 	}
+}
+
+// leftBy returns what some pods leave of a node's allocatable.
+func leftBy(pods []*v1.Pod, allocatable v1.ResourceList) v1.ResourceList {
+	for _, pod := range pods {
+		requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+		requests[v1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
+		allocatable = quota.SubtractWithNonNegativeResult(allocatable, quota.Mask(requests, quota.ResourceNames(allocatable)))
+	}
+	return allocatable
 }
 
 // passingTaints begin the keys of taints that describe a moment in one node's life.
