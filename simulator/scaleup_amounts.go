@@ -1,6 +1,8 @@
 package simulator
 
 import (
+	"math"
+
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/kube-whatif/whatif/framework"
@@ -49,4 +51,15 @@ func (a amounts) share(room amounts) (share float64) {
 		}
 	}
 	return share
+}
+
+// timesWithin returns how many times a fits in room.
+func (a amounts) timesWithin(room amounts) float64 {
+	times := math.Inf(1)
+	for i := range a {
+		if a[i] > 0 {
+			times = min(times, max(math.Floor(room[i]/a[i]), 0))
+		}
+	}
+	return times
 }

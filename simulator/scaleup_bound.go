@@ -1,6 +1,9 @@
 package simulator
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A bound tells from sums alone how many pods a basket could hold at most.
 type bound struct {
@@ -64,4 +67,44 @@ func (b *bound) mayPlace(basket basket) int {
 		}
 	}
 	return b.hopeful - max(tooBig, homeless)
+}
+
+// mayMatchAlone reports whether one supply's nodes could hold as many pods as an
+// outcome does, for no more.
+func (b *bound) mayMatchAlone(s *supply, o *outcome) bool {
+	n := min(s.limit, b.queue.counted)
+	if o.placed == b.hopeful {
+		n = int(min(o.cost/max(s.cost, negligible), float64(n)))
+	}
+	alone := make(basket, len(b.supplies))
+	alone[s.index] = n
+	return n > 0 && b.mayPlace(alone) >= o.placed
+}
+
+// tight is how near its floor a cost must be for another packing not to be worth the time.
+const tight = 1.02
+
+// isTight reports whether the new nodes cost hardly more than the cheapest that
+// have as much of some one resource as their pods request.
+func (p *planner) isTight(o *outcome) bool {
+	requested := make(amounts, 4+len(p.scalars))
+	for _, d := range p.demands {
+		for _, i := range d.pods {
+			if node := o.placements[i].Node; node != "" && p.nodes.Get(node) == nil {
+				requested.add(d.request, 1)
+			}
+		}
+	}
+	for r, amount := range requested {
+		floor := math.Inf(1)
+		for _, s := range p.supplies {
+			if s.room[r] > 0 {
+				floor = min(floor, s.cost*amount/s.room[r])
+			}
+		}
+		if amount > 0 && o.cost <= tight*floor {
+			return true
+		}
+	}
+	return o.basket.nodes() == 0
 }

@@ -27,6 +27,7 @@ type demand struct {
 	request  amounts
 	// relational pods can come to fit on a node because of pods on other nodes.
 	relational bool
+	zones      int // about how many they are spread over, or 0
 
 	suits []bool  // by supply
 	entry float64 // the cost of the cheapest node that suits
@@ -93,6 +94,7 @@ func (p *planner) measureDemands() {
 	for _, d := range p.demands {
 		pod := p.queue.pods[d.pods[0]]
 		d.request, d.priority, d.relational = p.amountsOf(p.requestsOf(d), 1), corev1helpers.PodPriority(pod), relational(pod)
+		d.zones = p.zonesOf(pod)
 	}
 }
 

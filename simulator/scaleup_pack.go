@@ -2,7 +2,6 @@ package simulator
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -16,6 +15,7 @@ import (
 type packer struct {
 	*planner
 	supplies   []*supply // to buy from
+	mixed      bool
 	demands    []*demand
 	placements []Placement
 	placed     int
@@ -24,7 +24,7 @@ type packer struct {
 
 // pack finds nodes, in the snapshot, for the pods whose placements have none.
 func (p *planner) pack(ctx context.Context, how strategy, placements []Placement) error {
-	k := &packer{planner: p, supplies: how.supplies, placements: placements}
+	k := &packer{planner: p, supplies: how.supplies, mixed: how.mixed, placements: placements}
 	for _, d := range how.order {
 		waiting := *d
 		waiting.pods = slices.DeleteFunc(slices.Clone(d.pods), func(i int) bool { return placements[i].Fits() })
@@ -53,8 +53,8 @@ func (p *planner) pack(ctx context.Context, how strategy, placements []Placement
 func (k *packer) head(d *demand) *v1.Pod { return k.queue.pods[d.pods[d.next]] }
 
 // take places a demand's next pod, if a search finds it a node, and with it the
-// replicas after it that fit there too. It returns their number.
-func (k *packer) take(ctx context.Context, d *demand, search framework.Search) (int, error) {
+// replicas after it that fit there too, up to most in all. It returns their number.
+func (k *packer) take(ctx context.Context, d *demand, most int, search framework.Search) (int, error) {
 	cycle, err := k.framework.Begin(ctx, k.head(d))
 	if err != nil {
 		return 0, err
@@ -63,7 +63,7 @@ func (k *packer) take(ctx context.Context, d *demand, search framework.Search) (
 	if node == nil {
 		return 0, err
 	}
-	n, err := cycle.Room(node, k.run(d, node.Allocatable.AllowedPodNumber))
+	n, err := cycle.Room(node, k.run(d, min(most, node.Allocatable.AllowedPodNumber)))
 	if err != nil {
 		return 0, err
 	}
@@ -100,7 +100,7 @@ func (k *packer) useRoom(ctx context.Context, d *demand) error {
 		if nominated {
 			search.From = 0
 		}
-		n, err := k.take(ctx, d, search)
+		n, err := k.take(ctx, d, len(d.pods), search)
 		switch {
 		case err != nil:
 			return err
@@ -145,111 +145,4 @@ func (k *packer) serve(ctx context.Context, d *demand) error {
 			stuck, d.next, d.from = append(stuck, d.pods[d.next:d.next+n]...), d.next+n, 0
 		}
 	}
-}
-
-// buyFor buys a node for a demand's next pod.
-func (k *packer) buyFor(ctx context.Context, d *demand) (bought bool, err error) {
-	if d.oversized {
-		return false, nil
-	}
-	// Merits change little between pods of a similar kind, so they are kept.
-	if last := k.measured; last == nil || d.relational || !slices.Equal(d.suits, last.suits) || math.Abs(d.price-last.price) > last.price/10 {
-		k.measured = d
-		k.forgetMerits(d.suits)
-	}
-	if bought, err = k.buyBest(ctx, d); bought || err != nil {
-		return bought, err
-	}
-	k.measured = nil
-	k.forgetMerits(nil)
-	return k.buyBest(ctx, d)
-}
-
-// forgetMerits makes the supplies that suit, or all if nil, worth a new trial.
-func (k *packer) forgetMerits(suits []bool) {
-	for _, s := range k.supplies {
-		if s.merit = 0; suits == nil || suits[s.index] {
-			s.merit = math.Inf(1)
-		}
-	}
-}
-
-func (k *packer) mostPromising() (best *supply) {
-	for _, s := range k.supplies {
-		if s.merit > 0 && k.bought[s.index] < s.limit && (best == nil || s.merit > best.merit) {
-			best = s
-		}
-	}
-	return best
-}
-
-// buyBest measures the most promising supply, until one stays so once measured.
-func (k *packer) buyBest(ctx context.Context, d *demand) (bool, error) {
-	for s := k.mostPromising(); s != nil; s = k.mostPromising() {
-		if kept, err := k.trial(ctx, s, d); kept || err != nil {
-			return kept, err
-		}
-	}
-	return false, nil
-}
-
-func (k *packer) trial(ctx context.Context, s *supply, first *demand) (kept bool, err error) {
-	fork := k.snapshot.Fork()
-	defer fork.Revert()
-	slot, err := k.buy(ctx, s)
-	if err != nil {
-		return false, err
-	}
-	taken, err := k.fill(ctx, s, slot, first)
-	if err != nil {
-		return false, err
-	}
-	var worth float64
-	for _, d := range taken {
-		worth += d.price
-	}
-	// Of two nodes that are equally good, the larger leaves fewer to manage.
-	s.merit = worth / max(s.cost, negligible) * (1 + negligible*float64(len(taken)))
-	if rival := k.mostPromising(); len(taken) > 0 && (rival == nil || rival.merit <= s.merit) {
-		return true, fork.Commit()
-	}
-	for _, d := range taken {
-		d.next--
-		k.placed--
-		k.placements[d.pods[d.next]].Node = ""
-	}
-	return false, nil
-}
-
-// maxRefusals is how many demands may fail in a row before a node counts as
-// full. One that is passed over still finds the node later, by first fit.
-const maxRefusals = 16
-
-// fill puts one of first's pods on a new node, and then whatever else fits. It
-// returns the demand of each pod.
-func (k *packer) fill(ctx context.Context, s *supply, slot int, first *demand) (taken []*demand, err error) {
-	room := slices.Clone(s.room)
-	put := func(d *demand) (bool, error) {
-		n, err := k.take(ctx, d, only(slot))
-		taken = append(taken, slices.Repeat([]*demand{d}, n)...)
-		room.add(d.request, -float64(n))
-		return n > 0, err
-	}
-	// With one supply there is nothing to compare, and first fit will fill the node.
-	if ok, err := put(first); !ok || len(k.supplies) == 1 {
-		return taken, err
-	}
-	refusals := 0
-	for _, d := range k.demands {
-		for refusals < maxRefusals && d.next < len(d.pods) && d.suits[s.index] && d.request.within(room) {
-			if ok, err := put(d); err != nil {
-				return nil, err
-			} else if !ok {
-				refusals++
-				break
-			}
-			refusals = 0
-		}
-	}
-	return taken, nil
 }

@@ -1,7 +1,6 @@
 package simulator
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -24,11 +23,13 @@ type planner struct {
 	bought   basket            // in the snapshot right now
 	sketched []snapshot.Change // pods that count on its nodes, but that it does not hold
 	existing int               // nodes before any was bought
+	begun    []basket          // that the strategies so far started from
 	effort   int               // left for improving on a plan that holds
 
 	demands []*demand
 	others  []*v1.Pod // in the queue, but nothing is bought for them
 	scalars []v1.ResourceName
+	zones   map[string]int // the existing nodes' number of values, by label
 
 	// Each of these can make a later node, or the queue's order, undo a placement.
 	gangs, spreads, daemonTerms bool
@@ -36,7 +37,7 @@ type planner struct {
 
 func newPlanner(ctx context.Context, q *queue, groups []*nodegroup.NodeGroup, options ScaleUpOptions) (*planner, error) {
 	p := &planner{
-		Simulator: q.sim, options: options, queue: q,
+		Simulator: q.sim, options: options, queue: q, zones: map[string]int{},
 		factory: workload.NewFactory(q.sim.snapshot), bought: make(basket, len(groups)), existing: q.sim.nodes.Len(),
 	}
 	for i, group := range groups {
@@ -49,53 +50,32 @@ func newPlanner(ctx context.Context, q *queue, groups []*nodegroup.NodeGroup, op
 }
 
 func (p *planner) plan(ctx context.Context) (*outcome, error) {
-	p.effort = maxEffort
-	best, err := p.propose(ctx, strategy{p.supplies, p.demands}, nil)
+	p.begun = nil
+	best, err := p.follow(ctx, strategy{supplies: p.supplies, order: p.demands}, nil)
 	if err != nil {
 		return nil, err
 	}
 	for _, alternative := range p.alternatives(best) {
-		if best, err = p.propose(ctx, alternative, best); err != nil {
+		if best, err = p.follow(ctx, alternative, best); err != nil {
 			return nil, err
 		}
 	}
-	if best, err = p.trim(ctx, best); err != nil {
-		return nil, err
+	if !p.isQuickToReplay(best.basket) {
+		if best, err = p.trim(ctx, best); err != nil {
+			return nil, err
+		}
 	}
 	return p.search(ctx, best)
 }
 
-// A strategy is the supplies to buy from, and the order in which to pack.
-type strategy struct {
-	supplies []*supply
-	order    []*demand
-}
-
-// alternatives returns other ways to pack that might beat an outcome: from one
-// supply alone and, where the limits leave pods out, the smallest pods first.
-func (p *planner) alternatives(best *outcome) (list []strategy) {
-	if len(p.supplies) == 1 && best.placed == p.queue.counted {
-		return nil
+// follow returns the outcome of a strategy, or best if that is better. It trims a
+// small one first, which may make it the winner. Of large ones only the winner is trimmed.
+func (p *planner) follow(ctx context.Context, how strategy, best *outcome) (*outcome, error) {
+	o, err := p.propose(ctx, how, best)
+	if o != nil && p.isQuickToReplay(o.basket) {
+		o, err = p.trim(ctx, o)
 	}
-	bound := p.newBound(best)
-	for g, s := range p.supplies {
-		alone := make(basket, len(p.supplies))
-		alone[g] = min(s.limit, p.queue.counted)
-		if best.placed == bound.hopeful {
-			alone[g] = min(alone[g], int(min(best.cost/max(s.cost, negligible), float64(alone[g]))))
-		}
-		if len(p.supplies) > 1 && alone[g] > 0 && bound.mayPlace(alone) >= best.placed {
-			list = append(list, strategy{p.supplies[g : g+1], p.demands})
-		}
-	}
-	if best.placed < bound.hopeful && p.options.Packed && len(p.demands) > 1 {
-		order := slices.Clone(p.demands)
-		slices.SortStableFunc(order, func(a, b *demand) int {
-			return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.price, b.price))
-		})
-		list = append(list, strategy{p.supplies, order})
-	}
-	return list
+	return better(best, o), err
 }
 
 // dropGangs takes the later half of the gangs that an outcome has no place for out

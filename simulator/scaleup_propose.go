@@ -3,20 +3,40 @@ package simulator
 import (
 	"cmp"
 	"context"
+	"slices"
 )
 
+// trimmable is about the most by which trimming divides the cost of a small plan.
+const trimmable = 1.15
+
+// mayBeat reports whether a proposal is worth following up.
+func (p *planner) mayBeat(proposal, rival *outcome) bool {
+	if rival == nil || proposal.placed != rival.placed {
+		return rival == nil || proposal.placed > rival.placed
+	}
+	cost := p.costOf(proposal.basket)
+	if p.isQuickToReplay(proposal.basket) {
+		cost /= trimmable
+	}
+	return cost < rival.cost
+}
+
 // propose packs the pods, and then adds nodes until the plan holds in a replay.
-// It returns that outcome, or best if that is better.
-func (p *planner) propose(ctx context.Context, how strategy, best *outcome) (*outcome, error) {
+// It gives up, perhaps with nil, once it cannot beat a rival.
+func (p *planner) propose(ctx context.Context, how strategy, rival *outcome) (best *outcome, err error) {
 	proposal, err := p.firstProposal(ctx, how)
 	if err != nil {
 		return nil, err
 	}
 	if p.options.Packed && !p.gangs && !p.spreads && !p.daemonTerms && len(p.others) == 0 {
-		return better(best, proposal), nil
+		return proposal, nil
 	}
-	stalled, left := false, p.queue.counted
-	for best == nil || proposal.placed > best.placed || proposal.placed == best.placed && p.costOf(proposal.basket) < best.cost {
+	if !p.options.Packed && slices.ContainsFunc(p.begun, func(b basket) bool { return slices.Equal(b, proposal.basket) }) {
+		return nil, nil // scoring ignores how the pods were packed
+	}
+	p.begun = append(p.begun, proposal.basket)
+	stalled, left, boost := false, p.queue.counted, 1.0
+	for p.mayBeat(proposal, rival) && (best == nil || proposal.placed > best.placed) {
 		var replayed *outcome
 		if replayed, proposal, err = p.replayAndPack(ctx, proposal, how); err != nil {
 			return nil, err
@@ -27,7 +47,8 @@ func (p *planner) propose(ctx context.Context, how strategy, best *outcome) (*ou
 		stalled, left = stalled || helped > left/2, helped
 		stride := 1.0
 		if added > 0 && stalled && !p.options.Packed {
-			stride = max(stride, p.shortfall(replayed, proposal)*float64(p.existing+had.nodes())/float64(added))
+			stride = max(boost, p.shortfall(replayed, proposal)*float64(p.existing+had.nodes())/float64(added))
+			boost *= 2
 		}
 		for g, n := range proposal.basket {
 			proposal.basket[g] = min(had[g]+int(stride*float64(n-had[g])), p.supplies[g].limit, len(p.queue.pods))

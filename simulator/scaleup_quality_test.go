@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -112,4 +113,36 @@ func TestPackedPlansAreNearlyAlwaysOptimal(t *testing.T) {
 	if optimal < problems*95/100 {
 		t.Errorf("only %d of %d plans are optimal", optimal, problems)
 	}
+}
+
+// These problems are too large for the search, so packing and trimming decide.
+func TestPlansOfHundredsOfPodsHaveNoSpareNodeAndBeatEachGroupAlone(t *testing.T) {
+	eachSeed(t, 12, func(t *testing.T, r *rand.Rand) {
+		var pods []*v1.Pod
+		for i := range 3 {
+			pods = append(pods, tu.Pods(fmt.Sprint("app-", i), 30+r.IntN(40), tu.Requests(size{1 + r.IntN(6), 1 << r.IntN(4)}.String()))...)
+		}
+		var groups []*nodegroup.NodeGroup
+		for i := range 3 {
+			node := size{8 << i, 16 << (i + r.IntN(3))}
+			cost := math.Round(float64(8*node.cpu+node.memory) * (0.8 + 0.4*r.Float64()))
+			groups = append(groups, priced(cost, tu.Node(fmt.Sprint("group-", i), tu.Allocatable(node.String()))))
+		}
+		plan := func(groups ...*nodegroup.NodeGroup) *simulator.ScaleUpPlan {
+			plan, err := tu.Simulator(t).ScaleUp(t.Context(), pods, groups, simulator.ScaleUpOptions{})
+			tu.Must(t, err)
+			return plan
+		}
+		best := plan(groups...)
+		for _, group := range groups {
+			if alone := plan(group); *alone.Cost < *best.Cost {
+				t.Errorf("the plan costs %v, but %s alone %v", *best.Cost, group.Name, *alone.Cost)
+			}
+		}
+		for _, node := range best.NewNodes {
+			if !slices.ContainsFunc(best.Pods, func(p simulator.Placement) bool { return p.Node == node.Node.Name }) {
+				t.Errorf("node %s has no pod", node.Node.Name)
+			}
+		}
+	})
 }

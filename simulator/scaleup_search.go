@@ -23,12 +23,16 @@ func (p *planner) replayEffort(b basket) int {
 	return perPod*len(p.queue.pods) + 2*b.nodes()
 }
 
+// isQuickToReplay reports whether the effort lasts for dozens of a basket's replays.
+func (p *planner) isQuickToReplay(b basket) bool { return p.replayEffort(b) <= maxEffort/16 }
+
 // search tries every basket that could beat best, the cheapest first, if the
 // problem is small and for as long as the effort lasts.
 func (p *planner) search(ctx context.Context, best *outcome) (*outcome, error) {
 	if p.queue.counted > maxSearchedPods {
 		return best, nil
 	}
+	p.effort = maxEffort
 	bound := p.newBound(best)
 	for _, b := range p.baskets(best, bound) {
 		if p.effort <= 0 {

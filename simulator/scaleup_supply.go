@@ -1,12 +1,15 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/utils/ptr"
 
 	"github.com/kube-whatif/whatif/nodegroup"
@@ -96,6 +99,10 @@ func (p *planner) stamp(s *supply) error {
 	}
 	node, objects := s.Stamp(name)
 	daemons, err := p.factory.DaemonPods(node)
+	// If they do not all fit, those that would be preempted must come last.
+	slices.SortStableFunc(daemons, func(a, b workload.Made) int {
+		return cmp.Compare(corev1helpers.PodPriority(b.Pod), corev1helpers.PodPriority(a.Pod))
+	})
 	s.stamped = append(s.stamped, stampedNode{node, append(objects, node), daemons})
 	return err
 }

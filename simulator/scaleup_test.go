@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
@@ -68,6 +69,8 @@ func TestScaleUp(t *testing.T) {
 		return groups
 	}
 	fullZones := []runtime.Object{cpuNode("x", 0, tu.Zone("a")), cpuNode("y", 0, tu.Zone("b")), cpuNode("z", 0, tu.Zone("c"))}
+	critical := agents(tu.Requests("cpu=3"))
+	critical.Name, critical.Spec.Template.Spec.PriorityClassName = "critical", "high"
 	trainers := tu.Pods("train", 5)
 	deviceClaims := withOwnClaims(trainers, tu.Claims, func(name string) runtime.Object { return tu.DeviceClaim(name, "gpu", 1) })
 	databases := tu.Pods("db", 3)
@@ -166,6 +169,24 @@ func TestScaleUp(t *testing.T) {
 				limited(15, priced(1, cpuNode("ssd", 4, tu.NodeLabels("disk=ssd")))), priced(2, cpuNode("hdd", 4)),
 			},
 			want: map[string]int{"ssd": 15, "hdd": 15},
+		},
+		"large nodes for spread pods, which a new node takes one at a time": {
+			cluster: fullZones,
+			pods:    tu.Pods("web", 99, tu.Requests("cpu=1"), tu.Spread(v1.LabelTopologyZone, 1, "app=web")),
+			groups: append(zones(), priced(3, cpuNode("large-a", 16, tu.Zone("a"))),
+				priced(3, cpuNode("large-b", 16, tu.Zone("b"))), priced(3, cpuNode("large-c", 16, tu.Zone("c")))),
+			want: map[string]int{"a": 1, "b": 1, "c": 1, "large-a": 2, "large-b": 2, "large-c": 2},
+		},
+		"a mix of sizes fills nodes that the largest first would not": {
+			pods:   append(tu.Pods("four", 50, tu.Requests("cpu=4")), tu.Pods("three", 100, tu.Requests("cpu=3"))...),
+			groups: []*nodegroup.NodeGroup{priced(1, cpuNode("ten", 10))},
+			want:   map[string]int{"ten": 50},
+		},
+		"of DaemonSet pods that do not all fit, the more important runs": {
+			cluster: []runtime.Object{agents(tu.Requests("cpu=2")), critical, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "high"}, Value: 100}},
+			pods:    tu.Pods("web", 2, tu.Requests("cpu=1")),
+			groups:  []*nodegroup.NodeGroup{priced(1, cpuNode("n", 4))},
+			want:    map[string]int{"n": 2},
 		},
 		"nothing is bought for other pending pods": {
 			cluster: []runtime.Object{tu.Pod("huge", tu.Requests("cpu=16"))},

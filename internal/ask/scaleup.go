@@ -4,6 +4,7 @@ import (
 	"context"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kube-whatif/whatif/internal/report"
 	"github.com/kube-whatif/whatif/simulator"
@@ -25,7 +26,7 @@ func (s *Session) ScaleUp(ctx context.Context, packed bool) (*report.ScaleUp, er
 	}
 	s.plan = plan.Changes
 
-	answer := &report.ScaleUp{Fit: s.fitReport(demand, plan.Pods)}
+	answer := &report.ScaleUp{Fit: s.fitReport(demand, plan.Pods), Taken: takenByOthers(plan)}
 	if plan.Cost != nil {
 		answer.Cost = new(report.Round(*plan.Cost))
 	}
@@ -47,4 +48,22 @@ func (s *Session) ScaleUp(ctx context.Context, packed bool) (*report.ScaleUp, er
 		})
 	}
 	return answer, nil
+}
+
+func takenByOthers(plan *simulator.ScaleUpPlan) (nodes int) {
+	taken := sets.New[string]()
+	for _, change := range plan.Changes {
+		if pod, ok := change.New.(*v1.Pod); ok && change.Old != nil { // it was pending
+			taken.Insert(pod.Spec.NodeName)
+		}
+	}
+	for _, placement := range plan.Pods {
+		taken.Delete(placement.Node)
+	}
+	for _, n := range plan.NewNodes {
+		if taken.Has(n.Node.Name) {
+			nodes++
+		}
+	}
+	return nodes
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strconv"
 
 	v1 "k8s.io/api/core/v1"
@@ -12,6 +13,8 @@ type ScaleUp struct {
 	NewNodes []NewNode `json:"newNodes"`
 	// Cost is nil if the groups have no costs.
 	Cost *float64 `json:"cost"`
+	// Taken counts the new nodes that only other pending pods land on.
+	Taken int `json:"-"`
 }
 
 // NewNode is a node to add.
@@ -39,7 +42,11 @@ func (u *ScaleUp) Summary(detail bool) Summary {
 	case len(u.Pods) > 0:
 		verdict += " with no new node"
 	}
-	return Summary{Verdict: verdict + ".", Sections: append([]Section{u.purchases()}, u.sections(detail)...)}
+	s := Summary{Verdict: verdict + ".", Sections: append([]Section{u.purchases()}, u.sections(detail)...)}
+	if u.Taken > 0 {
+		s.Hint = fmt.Sprintf("Pending pods that are ahead in the queue take %d of the new nodes.", u.Taken)
+	}
+	return s
 }
 
 func (u *ScaleUp) purchases() Section {
