@@ -26,6 +26,8 @@ type affinity struct {
 	index   int // of the plugin
 	lister  *excerptLister
 	classes memo.Cache[affinityClass]
+	weights memo.Cache[affinityWeights]
+	latest  *state // of the pods that came after the cycle's weights, or nil
 }
 
 // An affinityClass is the pods that no required term tells apart.
@@ -37,7 +39,7 @@ type affinityClass struct {
 }
 
 func newAffinity(f *Framework, h *handle) *affinity {
-	a := &affinity{f: f, classes: memo.Cache[affinityClass]{Limit: 1024}}
+	a := &affinity{f: f, classes: memo.Cache[affinityClass]{Limit: 1024}, weights: memo.Cache[affinityWeights]{Limit: 128}}
 	// With this gate the plugin compares the lengths of its lists.
 	if !utilfeature.DefaultFeatureGate.Enabled(features.InterPodAffinityHostnameFastPath) {
 		a.lister = newExcerptLister(f)
@@ -49,7 +51,7 @@ func newAffinity(f *Framework, h *handle) *affinity {
 func (a *affinity) attach(pl *plugin) {
 	if a.lister != nil {
 		a.plugin, a.index = pl.instance.(*interpodaffinity.InterPodAffinity), pl.index
-		pl.preFilter, pl.preScore = a.preFilter, a.preScore
+		pl.preFilter, pl.preScore, pl.score = a.preFilter, a.preScore, a.score
 	}
 }
 
@@ -66,18 +68,19 @@ func (a *affinity) requiredTerms(pod *v1.Pod) []fwk.AffinityTerm {
 	return slices.Concat(info.GetRequiredAffinityTerms(), info.GetRequiredAntiAffinityTerms())
 }
 
-func (a *affinity) mayBeRepelled(pod *v1.Pod) bool {
-	for range a.f.nodes.TermOwners(nodes.Repels, pod) {
+// mayConcern reports whether the pod has terms, or a term with this effect may match it.
+func (a *affinity) mayConcern(effect nodes.Effect, pod *v1.Pod) bool {
+	for range a.f.nodes.TermOwners(effect, pod) {
 		return true
 	}
-	return false
+	return hasPodAffinity(pod)
 }
 
 func (a *affinity) preFilter(c *Cycle) (*fwk.PreFilterResult, *fwk.Status) {
 	if c.shape == nil {
 		return a.afresh(c)
 	}
-	if !hasPodAffinity(c.pod) && !a.mayBeRepelled(c.pod) {
+	if !a.mayConcern(nodes.Repels, c.pod) {
 		// It would be shown no term and no pod, so it says what it said before.
 		return c.shape.preFilter[a.index].do(c, a.afresh)
 	}
@@ -140,27 +143,46 @@ func (a *affinity) follow(ctx context.Context, class *affinityClass, events []no
 // there are any, all labels count.
 func (a *affinity) classOf(c *Cycle, terms []fwk.AffinityTerm) *affinityClass {
 	a.classes.Follow(a.f.store.Version(namespaceKind))
-	labels := map[string]string{}
-	for key, value := range c.pod.Labels {
-		if c.nominees || a.f.nodes.RepelsByKey(key) || slices.ContainsFunc(terms, func(t fwk.AffinityTerm) bool { return reads(t, key) }) {
-			labels[key] = value
+	bare := a.writeClass(c.pod, func(key string) bool {
+		return c.nominees || a.f.nodes.TermsRead(nodes.Repels, key) || slices.ContainsFunc(terms, func(t fwk.AffinityTerm) bool { return reads(t, key) })
+	})
+	class, found := a.classes.Get(&a.f.key)
+	if !found {
+		class.pod = bare.pod()
+	}
+	return class
+}
+
+// A barePod is all that the plugin reads of a pod.
+type barePod struct {
+	namespace string
+	labels    map[string]string
+	affinity  v1.Affinity
+}
+
+func (b *barePod) pod() *v1.Pod {
+	pod := &v1.Pod{Spec: v1.PodSpec{Affinity: &b.affinity}}
+	pod.Namespace, pod.Labels = b.namespace, b.labels
+	return pod
+}
+
+// writeClass writes into the framework's scratch key a pod with the labels that are read.
+func (a *affinity) writeClass(pod *v1.Pod, read func(key string) bool) *barePod {
+	bare := &barePod{namespace: pod.Namespace, labels: map[string]string{}}
+	for key, value := range pod.Labels {
+		if read(key) {
+			bare.labels[key] = value
 		}
 	}
-	var own v1.Affinity
-	if hasPodAffinity(c.pod) {
-		own.PodAffinity, own.PodAntiAffinity = c.pod.Spec.Affinity.PodAffinity, c.pod.Spec.Affinity.PodAntiAffinity
+	if hasPodAffinity(pod) {
+		bare.affinity.PodAffinity, bare.affinity.PodAntiAffinity = pod.Spec.Affinity.PodAffinity, pod.Spec.Affinity.PodAntiAffinity
 	}
 	key := &a.f.key
 	key.Reset()
-	key.String(c.pod.Namespace)
-	key.Labels(labels)
-	key.Message(&own)
-	class, found := a.classes.Get(key)
-	if !found {
-		class.pod = &v1.Pod{Spec: v1.PodSpec{Affinity: &own}}
-		class.pod.Namespace, class.pod.Labels = c.pod.Namespace, labels
-	}
-	return class
+	key.String(bare.namespace)
+	key.Labels(bare.labels)
+	key.Message(&bare.affinity)
+	return bare
 }
 
 func reads(term fwk.AffinityTerm, key string) bool {
@@ -171,17 +193,4 @@ func reads(term fwk.AffinityTerm, key string) bool {
 		}
 	}
 	return false
-}
-
-func (a *affinity) preScore(c *Cycle, feasible []fwk.NodeInfo) *fwk.Status {
-	var relevant excerpt
-	relevant.add(a.f.nodes, a.f.nodes.TermOwners(nodes.Scores, c.pod))
-	if hasPodAffinity(c.pod) {
-		info := a.f.nodes.PodInfo(c.pod)
-		for _, term := range slices.Concat(info.GetPreferredAffinityTerms(), info.GetPreferredAntiAffinityTerms()) {
-			a.addMatches(&relevant, term.AffinityTerm)
-		}
-	}
-	a.lister.list = relevant.list
-	return a.plugin.PreScore(c.ctx, c.state, c.pod, feasible)
 }

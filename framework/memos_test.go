@@ -163,6 +163,10 @@ func TestAffinityNotices(t *testing.T) {
 	avoids := func(app string) tu.PodOption { return tu.AntiAffinity(host, "app="+app) }
 	everywhere := running("db", "a", avoids("web"))
 	everywhere.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].NamespaceSelector = tu.Selector("")
+	alsoInShop := func(pod *v1.Pod) {
+		term := &pod.Spec.Affinity.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution[0].PodAffinityTerm
+		term.Namespaces, term.NamespaceSelector = []string{"default"}, tu.Selector("team=shop")
+	}
 	prefers := func(selectors ...string) tu.PodOption {
 		return func(pod *v1.Pod) {
 			pod.Spec.Affinity = &v1.Affinity{PodAffinity: &v1.PodAffinity{}}
@@ -180,6 +184,10 @@ func TestAffinityNotices(t *testing.T) {
 		"a label that others read": {objects: twoZones(running("db", "a", avoids("web"))), pod: pod(avoids("x")), other: pod(web, avoids("x"))},
 		"a term for any namespace": {objects: twoZones(), pod: tu.In("other", pod(web)), put: cluster(everywhere)},
 		"another pod's preference": {objects: twoZones(), pod: pod(web), put: cluster(running("db", "a", prefers("app=web")))},
+		"a namespace's labels": {
+			objects: twoZones(tu.Namespace("other", ""), running("db", "a"), tu.In("other", running("db", "b"))),
+			pod:     pod(prefers("app=db"), alsoInShop), put: cluster(tu.Namespace("other", "team=shop")),
+		},
 		"a pod that two terms match": {
 			objects: append(zones("a", "b", "c"), db, running("web", "b")), pod: pod(prefers("app=db")), other: pod(prefers("app=db", "app in (db,web)")),
 		},

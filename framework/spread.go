@@ -33,7 +33,7 @@ func newSpread(f *Framework, h *handle) *spread {
 		f:        f,
 		censuses: memo.Cache[census]{Limit: 128},
 		tallies:  memo.Cache[spreadTally]{Limit: 1024},
-		scoring:  spreadScoring{standIns: memo.Cache[standIns]{Limit: 16}},
+		scoring:  spreadScoring{standIns: memo.Cache[standIns]{Limit: 16}, crowds: memo.Cache[crowd]{Limit: 64}},
 	}
 	s.lister = newExcerptLister(f)
 	h.lister, h.hub = s.lister, f.newHub(true)

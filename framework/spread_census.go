@@ -63,6 +63,6 @@ func (s *spread) censusOf(ctx context.Context, pod *v1.Pod, constraints []constr
 			changed.note(node, marker, +1)
 		}
 	}
-	s.apply(ctx, probe, changed, c.domains)
+	c.domains.apply(ctx, probe, changed, s.count)
 	return c.domains
 }

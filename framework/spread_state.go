@@ -62,6 +62,10 @@ func (s spreadState) set(constraint int, counts map[string]int, smallest [2]doma
 	}
 }
 
+func (s spreadState) scoreCounts() []map[string]*int64 {
+	return s.FieldByName("TopologyValueToPodCounts").Interface().([]map[string]*int64)
+}
+
 // layoutIsKnown tries all of the above once. A program may be built with a
 // later Kubernetes than ours, where a field has changed or a new one matters.
 func (s *spread) layoutIsKnown() (known bool) {
@@ -76,6 +80,7 @@ func (s *spread) layoutIsKnown() (known bool) {
 	s.lister.list = []fwk.NodeInfo{&thinNode{NodeInfo: framework.NewNodeInfo()}}
 	s.lister.list[0].SetNode(&v1.Node{})
 	s.plugin.PreScore(ctx, scratch, probe, nil)
-	return len(spreadStateIn(scratch, spreadScoreKey).constraints()) == 1 &&
+	scoreState := spreadStateIn(scratch, spreadScoreKey)
+	return len(scoreState.constraints()) == 1 && len(scoreState.scoreCounts()) == 1 && scoreState.NumField() == 4 &&
 		filterState.NumField() == 3 && filterState.FieldByName("Constraints").Index(0).NumField() == 6
 }

@@ -6,10 +6,6 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	fwk "k8s.io/kube-scheduler/framework"
-
-	"github.com/kube-whatif/whatif/internal/nodes"
 )
 
 // A spreadTally is the number of matching pods in each domain that has any. The
@@ -23,43 +19,19 @@ type spreadTally struct {
 
 // tallyOf must follow censusOf, whose key it extends.
 func (s *spread) tallyOf(ctx context.Context, pod *v1.Pod, constraints []constraint) *spreadTally {
-	s.f.key.String(pod.Namespace)
-	for _, c := range constraints {
-		s.f.key.String(c.selectorText)
-		s.f.key.Bool(c.selector.Empty())
-	}
+	s.writeSelectors(pod.Namespace, constraints)
 	t, _ := s.tallies.Get(&s.f.key)
-
-	var changed changes
-	events, ok := t.catchUp(s.f.nodes)
-	if ok {
-		changed = relevant(events, pod.Namespace, constraints)
-		t.cost += len(changed.came) - len(changed.went)
-	} else {
-		matches := s.matches(pod.Namespace, constraints)
-		t.counts, t.cost, changed.came = newSums(len(constraints)), matches.pods, matches.list
+	changed, afresh := s.catchUp(&t.follower, pod.Namespace, constraints)
+	if afresh {
+		t.counts = newSums(len(constraints))
 	}
 	occupied := t.counts.sizes()
-	s.apply(ctx, pod, changed, t.counts)
+	t.counts.apply(ctx, pod, changed, s.count)
 	// Only pods that go, or a domain's first pod, can lower a floor.
-	if !ok || len(changed.went) > 0 || !slices.Equal(occupied, t.counts.sizes()) {
+	if afresh || len(changed.went) > 0 || !slices.Equal(occupied, t.counts.sizes()) {
 		t.floors = make([]int, len(constraints))
 	}
 	return t
-}
-
-// relevant returns the pods in events that a constraint may count.
-func relevant(events []nodes.Event, namespace string, constraints []constraint) (changed changes) {
-	for _, event := range events {
-		event.EachPod(func(node *NodeInfo, info fwk.PodInfo, delta int) {
-			pod := info.GetPod()
-			if pod.Namespace == namespace &&
-				slices.ContainsFunc(constraints, func(c constraint) bool { return c.selector.Matches(labels.Set(pod.Labels)) }) {
-				changed.note(node, []fwk.PodInfo{info}, delta)
-			}
-		})
-	}
-	return changed
 }
 
 type domainCount struct {

@@ -116,7 +116,7 @@ func (p *planner) shunnedKeys() func(string) bool {
 			}
 		}
 	}
-	return func(key string) bool { return keys.Has(key) || p.nodes.RepelsByKey(key) }
+	return func(key string) bool { return keys.Has(key) || p.nodes.TermsRead(nodes.Repels, key) }
 }
 
 // writeDemand leaves out what tells a StatefulSet's or a Job's pods apart, unless

@@ -175,7 +175,7 @@ func TestCloneHasItsOwnIndexes(t *testing.T) {
 	_, table := newTable(1)
 	web := tu.Pod("web", tu.Labels("app=web"))
 	read := func(table *nodes.Table) string {
-		return fmt.Sprint(len(slices.Collect(table.TermOwners(nodes.Repels, web))), table.RepelsByKey("app"),
+		return fmt.Sprint(len(slices.Collect(table.TermOwners(nodes.Repels, web))), table.TermsRead(nodes.Repels, "app"),
 			table.LowestPriority() == 0, table.Mounts("default/data"), table.NodesWithImage("model:1"))
 	}
 	before := read(table)

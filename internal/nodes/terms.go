@@ -28,23 +28,19 @@ type anchor struct {
 // termIndex finds the pods whose affinity terms may match a given pod.
 type termIndex struct {
 	owners [2]cow.Sets[anchor, fwk.PodInfo] // by Effect
-	keys   cow.Map[string, int]             // label keys that repelling terms read
+	keys   [2]cow.Map[string, int]          // label keys that the terms read
 }
 
 func (x *termIndex) clone() *termIndex {
 	return &termIndex{
 		owners: [...]cow.Sets[anchor, fwk.PodInfo]{x.owners[Repels].Clone(), x.owners[Scores].Clone()},
-		keys:   x.keys.Clone(),
+		keys:   [...]cow.Map[string, int]{x.keys[Repels].Clone(), x.keys[Scores].Clone()},
 	}
 }
 
 func (x *termIndex) update(pod fwk.PodInfo, delta int) {
 	for _, term := range pod.GetRequiredAntiAffinityTerms() {
 		x.file(Repels, term, pod, delta)
-		requirements, _ := term.Selector.Requirements()
-		for i := range requirements {
-			cow.Count(&x.keys, requirements[i].Key(), delta)
-		}
 	}
 	for _, term := range pod.GetRequiredAffinityTerms() {
 		x.file(Scores, term, pod, delta)
@@ -61,6 +57,10 @@ func (x *termIndex) file(effect Effect, term fwk.AffinityTerm, pod fwk.PodInfo, 
 	choices, selectable := choicesOf(term.Selector)
 	if !selectable {
 		return
+	}
+	requirements, _ := term.Selector.Requirements()
+	for i := range requirements {
+		cow.Count(&x.keys[effect], requirements[i].Key(), delta)
 	}
 	required := choice{values: []string{""}}
 	if len(choices) > 0 {
@@ -129,9 +129,9 @@ func (t *Table) TermOwners(effect Effect, pod *v1.Pod) iter.Seq[fwk.PodInfo] {
 	}
 }
 
-// RepelsByKey reports whether a pod on a node has a required anti-affinity
-// term that reads this label key.
-func (t *Table) RepelsByKey(key string) bool {
-	_, found := t.termIndex().keys.Get(key)
+// TermsRead reports whether a pod on a node has a term with this effect that
+// reads a label key.
+func (t *Table) TermsRead(effect Effect, key string) bool {
+	_, found := t.termIndex().keys[effect].Get(key)
 	return found
 }
