@@ -47,6 +47,9 @@ type Framework struct {
 	cancel   context.CancelFunc // nil once closed
 	current  *Cycle
 
+	mountedClaimWrites uint64
+	stopWatching       func() // for those writes, or nil
+
 	key      memo.Key // scratch
 	trimmer  trimmer
 	accounts accounts
@@ -98,6 +101,9 @@ func (f *Framework) Close() error {
 	f.cancel, f.current = nil, nil
 	for _, hub := range f.hubs {
 		hub.Close()
+	}
+	if f.stopWatching != nil {
+		f.stopWatching()
 	}
 	var errs []error
 	for _, p := range f.profiles {

@@ -23,6 +23,8 @@ func answer(t *testing.T, f *framework.Framework, snap *snapshot.Snapshot, pod *
 	t.Helper()
 	cycle, err := f.Begin(t.Context(), pod)
 	tu.Must(t, err)
+	_, err = cycle.Score(nil) // a cycle that scores remembers most
+	tu.Must(t, err)
 	var lines, feasible []string
 	for _, node := range snap.Nodes() {
 		status, err := cycle.Filter(node.Node().Name)
@@ -224,6 +226,72 @@ func TestDevicesNotice(t *testing.T) {
 		"a taint rule":         {objects: gpus(tu.DeviceTaintRule("old", "b")), pod: one, put: cluster(tu.DeviceTaintRule("new", "a"))},
 		"an allocation scored": {config: packs, objects: gpus(), pod: extended, put: cluster(held)},
 		"a device scored":      {config: packs, objects: gpus(), pod: extended, put: cluster(mixed)},
+	})
+}
+
+// Node a can attach one volume and has one, node b has room for any.
+func TestVolumePatternsNotice(t *testing.T) {
+	const ebs = "ebs.csi.aws.com"
+	class, limit := tu.StorageClass("disk"), tu.CSINode("a", 1)
+	class.Provisioner, limit.Spec.Drivers[0].Name = ebs, ebs
+	limit.Annotations = map[string]string{v1.MigratedPluginsAnnotationKey: "kubernetes.io/aws-ebs"}
+	bound := func(name, handle string, nodes *v1.NodeSelector) (*v1.PersistentVolumeClaim, *v1.PersistentVolume) {
+		claim, pv := tu.VolumeClaim(name, "disk", "1Gi"), tu.Volume(name, "disk", "1Gi", nodes)
+		pv.Spec.CSI = &v1.CSIPersistentVolumeSource{Driver: ebs, VolumeHandle: handle}
+		tu.BindVolume(claim, pv)
+		return claim, pv
+	}
+	own := func(name, handle string, nodes *v1.NodeSelector) []runtime.Object {
+		claim, pv := bound(name, handle, nodes)
+		return cluster(claim, pv)
+	}
+	with := func(holder tu.PodOption, more ...[]runtime.Object) []runtime.Object {
+		common := twoZones(class, limit, running("db", "a", holder), tu.VolumeClaim("new", "disk", "1Gi"))
+		return slices.Concat(common, own("mine", "vol-1", nil), slices.Concat(more...))
+	}
+	held, holds := own("held", "vol-0", nil), tu.Mounts("held")
+	mine, fresh, other := pod(tu.Mounts("mine")), pod(tu.Mounts("new")), pod(tu.Mounts("other"))
+
+	twin, _ := bound("held", "vol-0", nil)
+	twin.Name = "other"
+	oldClaim, oldVolume := bound("held", "", nil)
+	disk := &v1.AWSElasticBlockStoreVolumeSource{VolumeID: "vol-0"}
+	oldVolume.Spec.PersistentVolumeSource = v1.PersistentVolumeSource{AWSElasticBlockStore: disk}
+	inline := func(pod *v1.Pod) {
+		pod.Spec.Volumes = append(pod.Spec.Volumes, v1.Volume{Name: "inline", VolumeSource: v1.VolumeSource{AWSElasticBlockStore: disk}})
+	}
+	elsewhere, elsewhereVolume := bound("other", "vol-2", nil)
+	elsewhereVolume.Spec.CSI.Driver = tu.CSIDriver
+	pinned, promised := tu.VolumeClaim("other", "disk", "1Gi"), tu.Volume("promised", "disk", "1Gi", tu.NodesWith(zone, "b"))
+	pinned.Annotations = map[string]string{"volume.kubernetes.io/selected-node": "b"}
+	promised.Spec.ClaimRef = &v1.ObjectReference{Namespace: "default", Name: "other"}
+	nothing, roomier, onlyB := func(*v1.Pod) {}, limit.DeepCopy(), class.DeepCopy()
+	roomier.Spec.Drivers[0].Allocatable.Count = new(int32(2))
+	onlyB.AllowedTopologies = []v1.TopologySelectorTerm{{MatchLabelExpressions: []v1.TopologySelectorLabelRequirement{{Key: zone, Values: []string{"b"}}}}}
+	attachment := &storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{Name: "left"}, Spec: storagev1.VolumeAttachmentSpec{
+		Attacher: ebs, NodeName: "a", Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new("held")},
+	}}
+	static := func(more ...runtime.Object) []runtime.Object {
+		return append(twoZones(tu.StaticStorageClass("disk"), tu.VolumeClaim("new", "disk", "1Gi")), more...)
+	}
+
+	testChanges(t, map[string]change{
+		"a claim that the node has":   {objects: with(holds, held), pod: mine, other: pod(holds)},
+		"a second claim of a volume":  {objects: with(holds, held, cluster(twin)), pod: mine, other: other},
+		"a second volume of a disk":   {objects: with(holds, held, own("other", "vol-0", nil)), pod: mine, other: other},
+		"an in-tree volume of a disk": {objects: with(holds, cluster(oldClaim, oldVolume), own("other", "vol-0", nil)), pod: mine, other: other},
+		"an inline disk on the node":  {objects: with(inline, own("other", "vol-0", nil)), pod: mine, other: other},
+		"an inline disk of the pod":   {objects: with(nothing), pod: mine, other: pod(tu.Mounts("mine"), inline)},
+		"one claim twice":             {objects: with(nothing, held), pod: pod(tu.Mounts("mine"), holds), other: pod(holds, holds)},
+		"another driver":              {objects: with(holds, held, cluster(elsewhere, elsewhereVolume)), pod: mine, other: other},
+		"another zone":                {objects: with(nothing, own("other", "vol-2", tu.NodesWith(zone, "b"))), pod: mine, other: other},
+		"a selected node":             {objects: with(nothing, cluster(pinned)), pod: fresh, other: other},
+		"a promised volume":           {objects: static(promised, tu.VolumeClaim("other", "disk", "1Gi")), pod: fresh, other: other},
+		"a size, by its score":        {objects: static(tu.Volume("large", "disk", "8Gi", nil), tu.VolumeClaim("other", "disk", "7Gi")), pod: fresh, other: other},
+		"a mounted claim that goes":   {objects: with(holds, held), pod: fresh, forget: held[:1]},
+		"a higher limit":              {objects: with(holds, held), pod: fresh, put: cluster(roomier)},
+		"a class's topology":          {objects: with(nothing), pod: fresh, put: cluster(onlyB)},
+		"an attachment":               {objects: with(nothing, held), pod: fresh, put: cluster(attachment)},
 	})
 }
 

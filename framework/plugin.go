@@ -128,7 +128,12 @@ func (f *Framework) adapt(name string, h *handle) (attach func(*plugin)) {
 		return newAffinity(f, h).attach
 	case names.ImageLocality:
 		return newImages(f, h).attach
-	case names.VolumeRestrictions, names.NodeVolumeLimits, names.VolumeZone, names.NodeDeclaredFeatures:
+	case names.NodeVolumeLimits:
+		return func(pl *plugin) {
+			withoutNodeList(pl)
+			f.rememberVolumes(pl)
+		}
+	case names.VolumeRestrictions, names.VolumeZone, names.NodeDeclaredFeatures:
 		return withoutNodeList
 	}
 	return func(*plugin) {}

@@ -283,3 +283,22 @@ func TestImageScoreSurvivesCopiesAndFollowsTheCluster(t *testing.T) {
 		t.Errorf("the score went from %d to %d as the image spread", first, wider)
 	}
 }
+
+func TestRememberedVolumePatternStillReserves(t *testing.T) {
+	objects := twoZones(tu.StorageClass("disk"))
+	pods := tu.Pods("db", 3)
+	for _, pod := range pods {
+		tu.Mounts(pod.Name)(pod)
+		objects = append(objects, tu.VolumeClaim(pod.Name, "disk", "1Gi"))
+	}
+	inBothModes(t, objects, func(t *testing.T, sim *simulator.Simulator) {
+		for _, pod := range pods {
+			placement, err := sim.Schedule(t.Context(), pod)
+			tu.Must(t, err)
+			claim, _ := snapshot.Get[*v1.PersistentVolumeClaim](sim.Snapshot(), pod.Namespace, pod.Name)
+			if got := claim.Annotations["volume.kubernetes.io/selected-node"]; !placement.Fits() || got != placement.Node {
+				t.Errorf("%s is on %q and its claim on %q", pod.Name, placement.Node, got)
+			}
+		}
+	})
+}

@@ -27,6 +27,7 @@ type volumes struct {
 	f        *Framework
 	plugin   *volumebinding.VolumeBinding
 	recorder *volumeRecorder
+	memo     *volumeMemo // nil in plain mode
 
 	pod      *v1.Pod
 	node     *v1.Node // nil during PreFilter
@@ -51,6 +52,7 @@ func (v *volumes) attach(pl *plugin) {
 	pl.reserve = pl.unlessSkipped(v.reserve)
 	if !v.f.plain {
 		withoutNodeList(pl)
+		v.memo = v.f.rememberVolumes(pl)
 		pl.uniform = pl.skippedIn
 		v.SchedulerVolumeBinder, v.plugin.Binder = v.plugin.Binder, v
 	}

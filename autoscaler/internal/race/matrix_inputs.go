@@ -6,6 +6,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -63,6 +64,21 @@ func softSpread(pod *v1.Pod) {
 	}
 }
 
+func softAntiAffinity(pod *v1.Pod) {
+	term := v1.PodAffinityTerm{TopologyKey: v1.LabelHostname, LabelSelector: tu.Selector("app=db")}
+	pod.Spec.Affinity = &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{
+		PreferredDuringSchedulingIgnoredDuringExecution: []v1.WeightedPodAffinityTerm{{Weight: 100, PodAffinityTerm: term}},
+	}}
+}
+
+// withVolume gives each member a claim of its own.
+func withVolume(class string) func(int) (*v1.Pod, []runtime.Object) {
+	return func(i int) (*v1.Pod, []runtime.Object) {
+		claim := tu.VolumeClaim(fmt.Sprint("data-", i), class, "1Gi")
+		return member(i, tu.Mounts(claim.Name)), []runtime.Object{claim}
+	}
+}
+
 // oneNamespace moves everything to the namespace of the new pods.
 func oneNamespace(objects []runtime.Object) []runtime.Object {
 	for i, object := range objects {
@@ -85,6 +101,8 @@ func perNode(each func(node string) []runtime.Object, once ...runtime.Object) fu
 
 func podInputs() []input {
 	owner := tu.ReplicaSet("db", 1)
+	withDriver := perNode(func(node string) []runtime.Object { return []runtime.Object{tu.CSINode(node, 25)} },
+		tu.StorageClass("disk"), &storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: tu.CSIDriver}})
 	return []input{
 		{name: "plain", pods: 1000, pod: members()},
 		{name: "all-differ", pods: 200, pod: members(antiAffine("db"), spread("db"))},
@@ -101,7 +119,8 @@ func podInputs() []input {
 			return member(i, tu.Labels("app="+app), spread(app)), nil
 		}},
 		{name: "soft-spread", pods: 300, scoredOnly: true, pod: members(softSpread)},
-		{name: "default-spread", pods: 300, scoredOnly: true, pod: members(tu.OwnedBy(owner)),
+		{name: "soft-anti-affinity", pods: 1000, scoredOnly: true, pod: members(softAntiAffinity)},
+		{name: "default-spread", pods: 1000, scoredOnly: true, pod: members(tu.OwnedBy(owner)),
 			cluster: func(objects []runtime.Object) []runtime.Object { return append(objects, owner) }},
 		{name: "nowhere", pods: 100, unfit: true, pod: members(tu.Requests("cpu=33"))},
 		{name: "preemption", pods: 40, scoredOnly: true, pod: members(tu.Requests("cpu=31"), tu.Priority(1000))},
@@ -111,11 +130,15 @@ func podInputs() []input {
 				here := tu.NodesWith(v1.LabelHostname, node)
 				return []runtime.Object{tu.Volume(node+"-a", "local", "1Ti", here), tu.Volume(node+"-b", "local", "1Ti", here)}
 			}, tu.StaticStorageClass("local")),
-			pod: func(i int) (*v1.Pod, []runtime.Object) {
-				claim := tu.VolumeClaim(fmt.Sprint("data-", i), "local", "1Gi")
-				return member(i, tu.Mounts(claim.Name)), []runtime.Object{claim}
-			},
+			pod: withVolume("local"),
 		},
+		{name: "provisioned-volumes", pods: 300, cluster: withDriver, pod: withVolume("disk")},
+		{name: "bound-volumes", pods: 300, cluster: withDriver, pod: func(i int) (*v1.Pod, []runtime.Object) {
+			pod, own := withVolume("disk")(i)
+			volume := tu.Volume(fmt.Sprint("disk-", i), "disk", "1Gi", tu.NodesWith(v1.LabelTopologyZone, fmt.Sprint("zone-", i%3)))
+			tu.BindVolume(own[0].(*v1.PersistentVolumeClaim), volume)
+			return pod, append(own, volume)
+		}},
 	}
 }
 
