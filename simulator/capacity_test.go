@@ -1,6 +1,7 @@
 package simulator_test
 
 import (
+	"slices"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -33,7 +34,7 @@ func TestCapacityAgreesWithFit(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sim, options := tu.Simulator(t, test.cluster...), append(test.rules, tu.Requests("cpu=1"))
+			sim, options := tu.Simulator(t, test.cluster...), append(slices.Clip(test.rules), tu.Requests("cpu=1"))
 			all, err := sim.Capacity(t.Context(), list(tu.ReplicaSet("web", 1, options...)), simulator.CapacityOptions{})
 			tu.Must(t, err)
 			fit, err := sim.Fit(t.Context(), tu.Pods("web", 20, options...))
