@@ -24,7 +24,7 @@ type plugin struct {
 	extensions fwk.PreFilterExtensions
 	filter     func(context.Context, fwk.CycleState, *v1.Pod, fwk.NodeInfo) *fwk.Status
 	preScore   func(*Cycle, []fwk.NodeInfo) *fwk.Status
-	score      func(context.Context, fwk.CycleState, *v1.Pod, fwk.NodeInfo) (int64, *fwk.Status)
+	score      scoreFunc
 	normalize  fwk.ScoreExtensions
 	reserve    reserveFunc
 

@@ -1,8 +1,6 @@
 package framework
 
 import (
-	"context"
-	"fmt"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -47,24 +45,10 @@ func (f *Framework) attachResources(pl *plugin) {
 				return fwk.AsStatus(err)
 			}
 			current, builtAt = fresh.(scorer), now
-			pl.score = crashAsError(current.Score)
+			// NodeResourcesBalancedAllocation has no CEL cache for a class's selector.
+			pl.score = crashAsError(current.Score, "an extended resource that devices back")
 		}
 		return current.PreScore(c.ctx, c.state, c.pod, feasible)
-	}
-}
-
-type scoreFunc = func(context.Context, fwk.CycleState, *v1.Pod, fwk.NodeInfo) (int64, *fwk.Status)
-
-// crashAsError is for NodeResourcesBalancedAllocation, which has no CEL cache
-// and so crashes on a resource whose device class has a selector.
-func crashAsError(score scoreFunc) scoreFunc {
-	return func(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (_ int64, status *fwk.Status) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				status = fwk.AsStatus(fmt.Errorf("kube-scheduler would crash on an extended resource that devices back: %v", cause))
-			}
-		}()
-		return score(ctx, state, pod, node)
 	}
 }
 

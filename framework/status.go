@@ -1,9 +1,11 @@
 package framework
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
+	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/kube-whatif/whatif/internal/memo"
@@ -58,4 +60,18 @@ func (p *statusPool) rejection(pl *plugin, status *fwk.Status) *fwk.Status {
 		*pooled = *pl.verdict("Filter", status)
 	}
 	return pooled
+}
+
+type scoreFunc = func(context.Context, fwk.CycleState, *v1.Pod, fwk.NodeInfo) (int64, *fwk.Status)
+
+// crashAsError is for an in-tree plugin that is known to panic on some valid input.
+func crashAsError(score scoreFunc, input string) scoreFunc {
+	return func(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (_ int64, status *fwk.Status) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				status = fwk.AsStatus(fmt.Errorf("kube-scheduler would crash on %s: %v", input, cause))
+			}
+		}()
+		return score(ctx, state, pod, node)
+	}
 }

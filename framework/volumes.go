@@ -50,6 +50,7 @@ func newVolumes(f *Framework, h *handle) *volumes {
 func (v *volumes) attach(pl *plugin) {
 	v.plugin = pl.instance.(*volumebinding.VolumeBinding)
 	pl.reserve = pl.unlessSkipped(v.reserve)
+	pl.score = crashAsError(pl.score, "a CSIStorageCapacity with no capacity, or a claim with no storageClassName")
 	if !v.f.plain {
 		withoutNodeList(pl)
 		v.memo = v.f.rememberVolumes(pl)

@@ -22,7 +22,7 @@ import (
 // empties the cache.
 func (v *volumes) reserve(c *Cycle, b *Binding) *fwk.Status {
 	node := b.Pod.Spec.NodeName
-	if v.memo != nil && v.memo.cycle == c && v.memo.outcomes != nil {
+	if v.memo != nil && v.memo.cycle == c && v.memo.spared {
 		// Reserve takes the volumes from Filter, which the memo may have spared.
 		if status := v.plugin.Filter(c.ctx, c.state, c.pod, v.f.nodes.Get(node)); !status.IsSuccess() {
 			return status

@@ -19,6 +19,7 @@ type volumeMemo struct {
 	patterns memo.Cache[volumeOutcomes]
 	cycle    *Cycle
 	outcomes volumeOutcomes // of that cycle's pod, or nil if it has no pattern
+	spared   bool           // the plugin has missed a Filter call of that cycle
 }
 
 // volumeOutcomes are by the node's generation.
@@ -27,6 +28,7 @@ type volumeOutcomes map[int64]volumeOutcome
 type volumeOutcome struct {
 	status *fwk.Status
 	score  int64
+	scored bool
 }
 
 // rememberVolumes puts a memo in front of a plugin's Filter and Score.
@@ -36,15 +38,13 @@ func (f *Framework) rememberVolumes(pl *plugin) *volumeMemo {
 	pl.filter = func(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) *fwk.Status {
 		outcomes := m.current()
 		if o, known := outcomes[node.GetGeneration()]; known {
+			m.spared = true
 			return o.status
 		}
 		o := volumeOutcome{status: filter(ctx, state, pod, node)}
 		// An inline disk may be one of the pod's volumes under another name.
 		if outcomes == nil || slices.ContainsFunc(node.GetPods(), func(p fwk.PodInfo) bool { return hasInlineDisk(p.GetPod()) }) {
 			return o.status
-		}
-		if o.status.IsSuccess() && score != nil {
-			o.score, o.status = score(ctx, state, pod, node)
 		}
 		if isVerdict(o.status) {
 			outcomes[node.GetGeneration()] = o
@@ -53,10 +53,22 @@ func (f *Framework) rememberVolumes(pl *plugin) *volumeMemo {
 	}
 	if score != nil {
 		pl.score = func(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
-			if o, known := m.current()[node.GetGeneration()]; known {
+			outcomes := m.current()
+			o, known := outcomes[node.GetGeneration()]
+			if o.scored {
 				return o.score, nil
 			}
-			return score(ctx, state, pod, node)
+			if known && m.spared {
+				// Score reads the volumes that Filter found.
+				if status := filter(ctx, state, pod, node); !status.IsSuccess() {
+					return 0, status
+				}
+			}
+			n, status := score(ctx, state, pod, node)
+			if known && status.IsSuccess() {
+				outcomes[node.GetGeneration()] = volumeOutcome{o.status, n, true}
+			}
+			return n, status
 		}
 	}
 	return m
@@ -68,7 +80,7 @@ func (m *volumeMemo) current() volumeOutcomes {
 		return nil
 	}
 	if m.cycle != c {
-		m.cycle, m.outcomes = c, nil
+		m.cycle, m.outcomes, m.spared = c, nil, false
 		if m.f.writePattern(c.pod) {
 			m.patterns.Follow(m.f.storageVersion())
 			outcomes, found := m.patterns.Get(&m.f.key)
@@ -92,7 +104,7 @@ func (f *Framework) storageVersion() uint64 {
 	if f.stopWatching == nil {
 		f.stopWatching = f.store.Watch(func(before, after store.Object) {
 			object := store.Change{Old: before, New: after}.Object()
-			if _, isClaim := object.(*v1.PersistentVolumeClaim); isClaim && f.nodes.Mounts(store.IDOf(object).Key.String()) {
+			if _, isClaim := object.(*v1.PersistentVolumeClaim); isClaim && f.isMounted(object) {
 				f.mountedClaimWrites++
 			}
 		})

@@ -41,6 +41,12 @@ func hasInlineDisk(pod *v1.Pod) bool {
 	return slices.ContainsFunc(pod.Spec.Volumes, func(volume v1.Volume) bool { return translator.IsInlineMigratable(&volume) })
 }
 
+// isMounted reports whether a pod on a node has a volume of a claim.
+func (f *Framework) isMounted(claim store.Object) bool {
+	key := store.IDOf(claim).Key.String()
+	return f.nodes.Mounts(key) || f.nodes.MountsEphemeral(key)
+}
+
 // writePattern writes a pod's pattern into the scratch key, if it has one.
 func (f *Framework) writePattern(pod *v1.Pod) bool {
 	names := snapshot.VolumeClaimsOf(pod)
@@ -48,7 +54,7 @@ func (f *Framework) writePattern(pod *v1.Pod) bool {
 	f.key.Reset()
 	for i, name := range names {
 		claim := store.Get[*v1.PersistentVolumeClaim](f.store, pod.Namespace, name)
-		if claim == nil || slices.Index(names, name) < i || f.nodes.Mounts(store.IDOf(claim).Key.String()) ||
+		if claim == nil || slices.Index(names, name) < i || f.isMounted(claim) ||
 			ephemeral && !metav1.IsControlledBy(claim, pod) {
 			return false
 		}

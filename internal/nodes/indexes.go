@@ -6,6 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/storage/ephemeral"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
@@ -19,6 +20,7 @@ type indexes struct {
 	images     *cow.Map[string, int] // nodes that have each image
 	priorities *cow.Map[int32, int]  // pods of each priority
 	claims     *cow.Map[string, int] // pods that mount each PersistentVolumeClaim
+	ephemeral  *cow.Map[string, int] // the same, for the claims of ephemeral volumes
 }
 
 func (x *indexes) clone() (clone indexes) {
@@ -36,6 +38,9 @@ func (x *indexes) clone() (clone indexes) {
 	}
 	if x.claims != nil {
 		clone.claims = new(x.claims.Clone())
+	}
+	if x.ephemeral != nil {
+		clone.ephemeral = new(x.ephemeral.Clone())
 	}
 	return clone
 }
@@ -56,6 +61,9 @@ func (x *indexes) apply(event Event) {
 		}
 		if x.priorities != nil {
 			cow.Count(x.priorities, corev1helpers.PodPriority(pod.GetPod()), delta)
+		}
+		if x.ephemeral != nil {
+			countEphemeral(x.ephemeral, pod.GetPod(), delta)
 		}
 		if x.claims != nil {
 			for key := range framework.PodPVCKeys(pod.GetPod()) {
@@ -80,6 +88,31 @@ func (t *Table) Mounts(claim string) bool {
 	}
 	_, found := t.indexes.claims.Get(claim)
 	return found
+}
+
+// MountsEphemeral is Mounts for the claims of ephemeral volumes, which the
+// scheduler leaves out of a node's claims.
+func (t *Table) MountsEphemeral(claim string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.indexes.ephemeral == nil {
+		t.indexes.ephemeral = new(cow.Map[string, int])
+		for _, info := range t.infos {
+			for _, pod := range info.Pods {
+				countEphemeral(t.indexes.ephemeral, pod.GetPod(), +1)
+			}
+		}
+	}
+	_, found := t.indexes.ephemeral.Get(claim)
+	return found
+}
+
+func countEphemeral(counts *cow.Map[string, int], pod *v1.Pod, delta int) {
+	for i := range pod.Spec.Volumes {
+		if volume := &pod.Spec.Volumes[i]; volume.Ephemeral != nil {
+			cow.Count(counts, framework.GetNamespacedName(pod.Namespace, ephemeral.VolumeClaimName(pod, volume)), delta)
+		}
+	}
 }
 
 // LowestPriority returns the lowest priority of any pod on a node.
