@@ -44,7 +44,7 @@ func (f *Framework) QueueOrder(pods []*v1.Pod) []int {
 	// The plugin keeps neither side, so two entries serve for all pods.
 	first, second := &framework.QueuedPodInfo{PodInfo: &framework.PodInfo{}}, &framework.QueuedPodInfo{PodInfo: &framework.PodInfo{}}
 	less := f.profiles[0].runtime.QueueSortFunc()
-	slices.SortStableFunc(order, func(a, b int) int {
+	compare := func(a, b int) int {
 		first.Pod, first.Timestamp = pods[a], time.Unix(int64(a), 0)
 		second.Pod, second.Timestamp = pods[b], time.Unix(int64(b), 0)
 		switch {
@@ -54,7 +54,10 @@ func (f *Framework) QueueOrder(pods []*v1.Pod) []int {
 			return 1
 		}
 		return 0
-	})
+	}
+	if !slices.IsSortedFunc(order, compare) {
+		slices.SortStableFunc(order, compare)
+	}
 	return order
 }
 

@@ -54,7 +54,10 @@ func likenessOf(pod *v1.Pod, key *memo.Key, t *trimmer) likeness {
 	key.String(pod.Namespace)
 	key.Labels(pod.Labels)
 	nodes.WriteRequests(key, pod)
-	key.Message(t.forInTree(pod))
+	spec := t.forInTree(pod)
+	key.Labels(spec.NodeSelector) // in half the time that the message would take
+	spec.NodeSelector = nil
+	key.Message(spec)
 	for i := range pod.OwnerReferences {
 		key.Message(&pod.OwnerReferences[i])
 	}

@@ -37,6 +37,7 @@ func TestReplicasDifferOnlyInWhatNoPluginReads(t *testing.T) {
 		"image":              {tu.Image("other"), false},
 		"labels":             {tu.Labels("tier=front"), false},
 		"namespace":          {func(pod *v1.Pod) { pod.Namespace = "other" }, false},
+		"node selector":      {tu.NodeSelector("disk=ssd"), false},
 		"owner":              {tu.OwnedBy(tu.ReplicaSet("web", 1)), false},
 		"port":               {tu.HostPort(80), false},
 		"priority":           {tu.Priority(1), false},

@@ -68,7 +68,10 @@ func (k *packer) take(ctx context.Context, d *demand, most int, search framework
 		return 0, err
 	}
 	placement := Placement{Node: node.Node().Name}
-	if n = k.sketch(d.pods[d.next:d.next+n], placement.Node); n == 0 {
+	if n > 0 {
+		slot, _ := k.nodes.Slot(placement.Node)
+		k.sketch(slot, n, func(i int) *v1.Pod { return k.queue.pods[d.pods[d.next+i]] })
+	} else {
 		if placement, err = bind(cycle, k.head(d), node); !placement.Fits() {
 			return 0, err
 		}

@@ -7,6 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kube-whatif/whatif/internal/store"
 	"github.com/kube-whatif/whatif/nodegroup"
 	"github.com/kube-whatif/whatif/snapshot"
 	"github.com/kube-whatif/whatif/workload"
@@ -26,10 +27,11 @@ type planner struct {
 	begun    []basket          // that the strategies so far started from
 	effort   int               // left for improving on a plan that holds
 
-	demands []*demand
-	others  []*v1.Pod // in the queue, but nothing is bought for them
-	scalars []v1.ResourceName
-	zones   map[string]int // the existing nodes' number of values, by label
+	demands   []*demand
+	namesakes map[store.Key]store.Object // of the counted pods, in the snapshot
+	others    []*v1.Pod                  // in the queue, but nothing is bought for them
+	scalars   []v1.ResourceName
+	zones     map[string]int // the existing nodes' number of values, by label
 
 	// Each of these can make a later node, or the queue's order, undo a placement.
 	gangs, spreads, daemonTerms bool
@@ -37,11 +39,14 @@ type planner struct {
 
 func newPlanner(ctx context.Context, q *queue, groups []*nodegroup.NodeGroup, options ScaleUpOptions) (*planner, error) {
 	p := &planner{
-		Simulator: q.sim, options: options, queue: q, zones: map[string]int{},
+		Simulator: q.sim, options: options, queue: q, zones: map[string]int{}, sketched: make([]snapshot.Change, 0, q.counted),
 		factory: workload.NewFactory(q.sim.snapshot), bought: make(basket, len(groups)), existing: q.sim.nodes.Len(),
 	}
 	for i, group := range groups {
 		p.supplies = append(p.supplies, newSupply(group, i))
+	}
+	if err := p.findNamesakes(); err != nil {
+		return nil, err
 	}
 	if err := p.classify(ctx); err != nil {
 		return nil, err

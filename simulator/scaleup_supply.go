@@ -83,8 +83,7 @@ func (p *planner) buy(ctx context.Context, s *supply) (slot int, err error) {
 		if err := p.snapshot.Put(daemon.Objects...); err != nil {
 			return 0, err
 		}
-		// One that does not fit stays pending on a real node too.
-		if _, _, err := p.try(ctx, daemon.Pod, only(slot)); err != nil {
+		if err := p.placeDaemon(ctx, daemon.Pod, slot); err != nil {
 			return 0, err
 		}
 	}

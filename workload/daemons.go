@@ -12,8 +12,8 @@ import (
 	"k8s.io/klog/v2"
 	daemoncontroller "k8s.io/kubernetes/pkg/controller/daemon"
 	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
-	"k8s.io/utils/ptr"
 
+	"github.com/kube-whatif/whatif/internal/podtemplate"
 	"github.com/kube-whatif/whatif/snapshot"
 )
 
@@ -63,15 +63,7 @@ func daemonReplica(set *appsv1.DaemonSet, node string) replica {
 
 // pinned returns a copy of affinity that requires one node.
 func pinned(affinity *v1.Affinity, node string) *v1.Affinity {
-	return daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(unpinned(affinity), node)
-}
-
-// unpinned returns a copy of affinity that requires nothing of the node.
-func unpinned(affinity *v1.Affinity) *v1.Affinity {
-	free := ptr.Deref(affinity, v1.Affinity{})
-	free.NodeAffinity = new(ptr.Deref(free.NodeAffinity, v1.NodeAffinity{}))
-	free.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = nil
-	return &free
+	return daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(podtemplate.Unpinned(affinity), node)
 }
 
 // findDaemons takes O(DaemonSet pods), and O(nodes) for each set that it infers.

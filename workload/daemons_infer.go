@@ -7,6 +7,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kube-whatif/whatif/internal/podtemplate"
 )
 
 // inferDaemon rebuilds a DaemonSet from its pods. They keep its node selector and
@@ -17,7 +19,7 @@ func (f *Factory) inferDaemon(ref Ref, pods []*v1.Pod) daemon {
 	b := f.copyBlueprint(newest(pods))
 	set := &appsv1.DaemonSet{}
 	set.Namespace, set.Name, set.Spec.Template.Spec = ref.Namespace, ref.Name, b.pod.Spec
-	affinity := unpinned(b.pod.Spec.Affinity)
+	affinity := podtemplate.Unpinned(b.pod.Spec.Affinity)
 	set.Spec.Template.Spec.Affinity = affinity
 
 	hosts := sets.New[string]()

@@ -90,7 +90,7 @@ const defaultLimit = 8192
 // Cache maps keys to values. When full it starts afresh, so that a program
 // which meets ever new pods keeps a flat heap. The zero value is ready.
 type Cache[V any] struct {
-	// Limit, if set, lowers the number of entries, for values that are large.
+	// Limit, if set, is the number of entries, in place of the default.
 	Limit   int
 	entries map[string]*V
 	version uint64

@@ -3,12 +3,15 @@ package nodes
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	nodeutil "k8s.io/component-helpers/node/topology"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 
+	"github.com/kube-whatif/whatif/internal/memo"
 	"github.com/kube-whatif/whatif/internal/parallel"
 )
 
@@ -38,7 +41,8 @@ func (t *Table) Load(nodes []*v1.Node, pods []*v1.Pod) {
 // The nodes must be in the slots that they have. It is not journalled.
 func (t *Table) Fill(nodes []*v1.Node, podsOn [][]*v1.Pod) {
 	parallel.Share(len(nodes), nodesPerBatch, func(slots iter.Seq[int]) {
-		var podInfos PodInfos
+		// This cache ends with the load, so it can hold every workload of a large cluster.
+		podInfos := PodInfos{templates: memo.Cache[framework.PodInfo]{Limit: math.MaxInt}}
 		var infos []fwk.PodInfo
 		for slot := range slots {
 			infos = infos[:0]

@@ -1,5 +1,5 @@
 // Package podtemplate tells whether a workload's pod template has changed, also
-// when one side of the comparison has been trimmed.
+// when one side of the comparison has been trimmed. It also unpins a DaemonSet's pod.
 package podtemplate
 
 import (
