@@ -43,6 +43,7 @@ type Cycle struct {
 	verdicts, sizelessVerdicts *verdicts // the shape's, or nil
 	scanning                   bool      // the cycle is going through many nodes
 	unknown                    int       // nodes met that had no verdict
+	barred                     int       // nodes in a row that the sizeless filters rejected
 	blank                      answer    // for a node whose answer is not kept
 
 	// What the last search learned, for Preempt and Diagnose.

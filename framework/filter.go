@@ -87,16 +87,32 @@ func (c *Cycle) filter(slot int) *fwk.Status {
 }
 
 func (c *Cycle) runFilters(filters []*plugin, state fwk.CycleState, node fwk.NodeInfo) *fwk.Status {
+	return c.statusOf(c.firstObjection(filters, state, node))
+}
+
+// An objection is what a filter said that was not a success. The zero value is none.
+type objection struct {
+	by     *plugin
+	status *fwk.Status
+}
+
+func (c *Cycle) firstObjection(filters []*plugin, state fwk.CycleState, node fwk.NodeInfo) objection {
 	for _, pl := range filters {
-		switch status := pl.filter(c.ctx, state, c.pod, node); {
-		case status.IsSuccess():
-		case status.IsRejected():
-			return c.f.statuses.rejection(pl, status)
-		default:
-			return pl.verdict("Filter", status)
+		if status := pl.filter(c.ctx, state, c.pod, node); !status.IsSuccess() {
+			return objection{pl, status}
 		}
 	}
-	return nil
+	return objection{}
+}
+
+func (c *Cycle) statusOf(o objection) *fwk.Status {
+	switch {
+	case o.by == nil:
+		return nil
+	case o.status.IsRejected():
+		return c.f.statuses.rejection(o.by, o.status)
+	}
+	return o.by.verdict("Filter", o.status)
 }
 
 // filterWithNominated runs the filters as if the pods nominated to a node were

@@ -1,6 +1,13 @@
 package framework
 
-import fwk "k8s.io/kube-scheduler/framework"
+import (
+	"iter"
+
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/kube-whatif/whatif/internal/nodes"
+	"github.com/kube-whatif/whatif/internal/parallel"
+)
 
 // What the local plugins say of a node is kept three times over: whole for the
 // shape, and in two parts that outlast it. The part that ignores requests serves
@@ -31,11 +38,35 @@ func (c *Cycle) filterLocally(slot int) *fwk.Status {
 
 func (c *Cycle) filterSizeless(slot int) *fwk.Status {
 	status, known := c.sizelessVerdicts.recall(slot)
-	if !known {
-		status = c.runFilters(c.filters[:c.sizeless], c.state, c.f.nodes.Infos()[slot])
-		c.sizelessVerdicts.remember(slot, status, c.scanning)
+	if known {
+		return status
+	}
+	status = c.runFilters(c.filters[:c.sizeless], c.state, c.f.nodes.Infos()[slot])
+	c.sizelessVerdicts.remember(slot, status, c.scanning)
+	if status == nil {
+		c.barred = 0
+	} else if c.barred++; c.barred >= nodes.PageSize && c.sizelessVerdicts != nil {
+		c.filterAhead(slot + 1)
 	}
 	return status
+}
+
+// filterAhead is for a pod that taints or labels have barred from a long run of nodes.
+// The run is likely to go on, so it runs those filters on the next nodes on all cores.
+func (c *Cycle) filterAhead(from int) {
+	ahead := c.f.nodes.Infos()[from:min(from+8*c.barred, c.f.nodes.Len())]
+	objections := make([]objection, len(ahead))
+	parallel.Share(len(ahead), nodes.PageSize, func(indexes iter.Seq[int]) {
+		for i := range indexes {
+			objections[i] = c.firstObjection(c.filters[:c.sizeless], c.state, ahead[i])
+		}
+	})
+	for i, o := range objections {
+		if c.barred++; o.by == nil {
+			c.barred = 0
+		}
+		c.sizelessVerdicts.remember(from+i, c.statusOf(o), true)
+	}
 }
 
 func (c *Cycle) filterAccount(fit []*plugin, slot int) *fwk.Status {
