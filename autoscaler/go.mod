@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/google/go-cmp v0.7.0
-	github.com/kube-whatif/whatif v0.0.0-20270104131920-ea244a9580ce
+	github.com/kube-whatif/whatif v0.0.0-20270104163322-00a1eeac851c
 	go.uber.org/goleak v1.3.0
 	k8s.io/api v0.37.3
 	k8s.io/apimachinery v0.37.3
