@@ -20,7 +20,7 @@ lint:
 	set -e; for module in . autoscaler e2e; do (cd $$module && $(BIN)/golangci-lint run ./... && go vet ./...); done
 
 race:
-	go test -race -run Concurrently ./simulator
+	go test -race -run Concurrently ./framework ./simulator
 
 e2e:
 	go -C e2e test -count=1 -timeout 45m ./...

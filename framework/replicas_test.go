@@ -57,6 +57,19 @@ func TestReplicasDifferOnlyInWhatNoPluginReads(t *testing.T) {
 	}
 }
 
+func TestManyReplicasAreFoundConcurrently(t *testing.T) {
+	// Copies share their maps and slices, as a workload's pods do.
+	kinds := []*v1.Pod{pod(tu.Requests("cpu=1")), pod(tu.Requests("cpu=2"), tu.NodeSelector("disk=ssd")), pod(tu.Labels("app=web"))}
+	var pods []*v1.Pod
+	var want []int
+	for i := range 2000 {
+		pods, want = append(pods, new(*kinds[i%3])), append(want, i%3)
+	}
+	if got := newFramework(t, nil).Replicas(pods); !slices.Equal(got, want) {
+		t.Errorf("Replicas = %v, want 0, 1 and 2 in turn", got)
+	}
+}
+
 func TestSomePodsAreNobodysReplica(t *testing.T) {
 	for name, c := range map[string]struct {
 		option  tu.PodOption
