@@ -55,7 +55,7 @@ func likenessOf(pod *v1.Pod, key *memo.Key, t *trimmer) likeness {
 	key.Labels(pod.Labels)
 	nodes.WriteRequests(key, pod)
 	spec := t.forInTree(pod)
-	key.Labels(spec.NodeSelector) // in half the time that the message would take
+	key.Labels(spec.NodeSelector) // one pass over the map, where the message takes two
 	spec.NodeSelector = nil
 	key.Message(spec)
 	for i := range pod.OwnerReferences {
@@ -67,7 +67,7 @@ func likenessOf(pod *v1.Pod, key *memo.Key, t *trimmer) likeness {
 // oneOfAKind reports whether a pod has a past, or objects that go by its name.
 func oneOfAKind(pod *v1.Pod) bool {
 	return snapshot.Finished(pod) || pod.Status.NominatedNodeName != "" || len(pod.Spec.EphemeralContainers) > 0 ||
-		len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(pod.Spec.Volumes, func(volume v1.Volume) bool { return volume.Ephemeral != nil })
+		len(pod.Spec.ResourceClaims) > 0 || hasEphemeralVolume(pod)
 }
 
 // holdsSomethingFor reports whether the snapshot has a nomination or a claim that

@@ -33,9 +33,12 @@ func (pl *plugin) verdict(point string, status *fwk.Status) *fwk.Status {
 	return fwk.NewStatus(status.Code(), slices.Clip(status.Reasons())...).WithPlugin(pl.name)
 }
 
-// outcome tells a rejection, which is a result, from a failure.
+// isVerdict tells a pass or a rejection, which are results, from a failure.
+func isVerdict(status *fwk.Status) bool { return status == nil || status.IsRejected() }
+
+// outcome returns a failure as an error.
 func outcome(status *fwk.Status) (*fwk.Status, error) {
-	if status == nil || status.IsRejected() {
+	if isVerdict(status) {
 		return status, nil
 	}
 	return nil, status.AsError()

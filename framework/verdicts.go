@@ -87,9 +87,6 @@ func (v *verdicts) writablePage(slot int) *page {
 
 func bit(slot int) uint64 { return 1 << (slot & (nodes.PageSize - 1)) }
 
-// isVerdict tells a pass or a rejection from a failure, which must not be kept.
-func isVerdict(status *fwk.Status) bool { return status == nil || status.IsRejected() }
-
 func (v *verdicts) recall(slot int) (status *fwk.Status, known bool) {
 	if p := v.page(slot); p != nil && p.known&bit(slot) != 0 {
 		return p.statuses[slot%nodes.PageSize], true

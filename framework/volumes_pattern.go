@@ -41,6 +41,10 @@ func hasInlineDisk(pod *v1.Pod) bool {
 	return slices.ContainsFunc(pod.Spec.Volumes, func(volume v1.Volume) bool { return translator.IsInlineMigratable(&volume) })
 }
 
+func hasEphemeralVolume(pod *v1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(volume v1.Volume) bool { return volume.Ephemeral != nil })
+}
+
 // isMounted reports whether a pod on a node has a volume of a claim.
 func (f *Framework) isMounted(claim store.Object) bool {
 	key := store.IDOf(claim).Key.String()
@@ -50,7 +54,7 @@ func (f *Framework) isMounted(claim store.Object) bool {
 // writePattern writes a pod's pattern into the scratch key, if it has one.
 func (f *Framework) writePattern(pod *v1.Pod) bool {
 	names := snapshot.VolumeClaimsOf(pod)
-	ephemeral := slices.ContainsFunc(pod.Spec.Volumes, func(volume v1.Volume) bool { return volume.Ephemeral != nil })
+	ephemeral := hasEphemeralVolume(pod)
 	f.key.Reset()
 	for i, name := range names {
 		claim := store.Get[*v1.PersistentVolumeClaim](f.store, pod.Namespace, name)

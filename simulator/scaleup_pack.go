@@ -55,11 +55,7 @@ func (k *packer) head(d *demand) *v1.Pod { return k.queue.pods[d.pods[d.next]] }
 // take places a demand's next pod, if a search finds it a node, and with it the
 // replicas after it that fit there too, up to most in all. It returns their number.
 func (k *packer) take(ctx context.Context, d *demand, most int, search framework.Search) (int, error) {
-	cycle, err := k.framework.Begin(ctx, k.head(d))
-	if err != nil {
-		return 0, err
-	}
-	node, err := cycle.Find(search)
+	cycle, node, err := k.find(ctx, k.head(d), search)
 	if node == nil {
 		return 0, err
 	}

@@ -11,8 +11,11 @@ const trimmable = 1.15
 
 // mayBeat reports whether a proposal is worth following up.
 func (p *planner) mayBeat(proposal, rival *outcome) bool {
-	if rival == nil || proposal.placed != rival.placed {
-		return rival == nil || proposal.placed > rival.placed
+	if rival == nil {
+		return true
+	}
+	if proposal.placed != rival.placed {
+		return proposal.placed > rival.placed
 	}
 	cost := p.costOf(proposal.basket)
 	if p.isQuickToReplay(proposal.basket) {

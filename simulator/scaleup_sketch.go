@@ -56,11 +56,7 @@ func (p *planner) sketch(slot, n int, replica func(int) *v1.Pod) {
 func (p *planner) placeDaemon(ctx context.Context, pod *v1.Pod, slot int) error {
 	free := *pod
 	free.Spec.Affinity = podtemplate.Unpinned(pod.Spec.Affinity)
-	cycle, err := p.framework.Begin(ctx, &free)
-	if err != nil {
-		return err
-	}
-	node, err := cycle.Find(only(slot))
+	cycle, node, err := p.find(ctx, &free, only(slot))
 	if err != nil {
 		return err
 	}

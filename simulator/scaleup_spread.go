@@ -42,13 +42,15 @@ func (k *packer) worthLater(ctx context.Context, slot int, taken []*demand) (wor
 	}
 	fork := k.snapshot.Fork()
 	defer fork.Revert()
-	refusals := 0
+	onNode, refusals := map[*demand]int{}, 0
+	for _, d := range taken {
+		onNode[d]++
+	}
 	for _, d := range k.demands {
 		if d.zones == 0 || refusals == maxRefusals {
 			continue
 		}
-		here := len(slices.DeleteFunc(slices.Clone(taken), func(other *demand) bool { return other != d }))
-		waiting := d.pods[d.next:]
+		here, waiting := onNode[d], d.pods[d.next:]
 		share := (len(waiting)+here+d.zones-1)/d.zones - here
 		for _, i := range waiting[:max(share, 0)] {
 			free := *k.queue.pods[i]

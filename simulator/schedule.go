@@ -122,16 +122,22 @@ func (s *Simulator) schedule(ctx context.Context, pod *v1.Pod, o *placeOptions, 
 // try places a pod if a search finds it a node. If not, it returns the cycle to
 // ask why.
 func (s *Simulator) try(ctx context.Context, pod *v1.Pod, search framework.Search) (*framework.Cycle, Placement, error) {
-	cycle, err := s.framework.Begin(ctx, pod)
-	if err != nil {
-		return nil, Placement{}, err
-	}
-	node, err := cycle.Find(search)
-	if err != nil || node == nil {
+	cycle, node, err := s.find(ctx, pod, search)
+	if node == nil {
 		return cycle, Placement{Pod: pod}, err
 	}
 	placement, err := bind(cycle, pod, node)
 	return cycle, placement, err
+}
+
+// find starts a pod's cycle and searches. The node is nil if there is none, or an error.
+func (s *Simulator) find(ctx context.Context, pod *v1.Pod, search framework.Search) (*framework.Cycle, *framework.NodeInfo, error) {
+	cycle, err := s.framework.Begin(ctx, pod)
+	if err != nil {
+		return nil, nil, err
+	}
+	node, err := cycle.Find(search)
+	return cycle, node, err
 }
 
 func bind(cycle *framework.Cycle, pod *v1.Pod, node *framework.NodeInfo) (Placement, error) {

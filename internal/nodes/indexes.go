@@ -30,19 +30,29 @@ func (x *indexes) clone() (clone indexes) {
 	if x.terms != nil {
 		clone.terms = x.terms.clone()
 	}
-	if x.images != nil {
-		clone.images = new(x.images.Clone())
-	}
-	if x.priorities != nil {
-		clone.priorities = new(x.priorities.Clone())
-	}
-	if x.claims != nil {
-		clone.claims = new(x.claims.Clone())
-	}
-	if x.ephemeral != nil {
-		clone.ephemeral = new(x.ephemeral.Clone())
-	}
+	clone.images, clone.priorities = cloneCounts(x.images), cloneCounts(x.priorities)
+	clone.claims, clone.ephemeral = cloneCounts(x.claims), cloneCounts(x.ephemeral)
 	return clone
+}
+
+func cloneCounts[K comparable](counts *cow.Map[K, int]) *cow.Map[K, int] {
+	if counts == nil {
+		return nil
+	}
+	return new(counts.Clone())
+}
+
+// builtCounts returns an index of counts, which on first use it has count fill from each node.
+func builtCounts[K comparable](t *Table, index **cow.Map[K, int], count func(*cow.Map[K, int], *Info)) *cow.Map[K, int] {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if *index == nil {
+		*index = new(cow.Map[K, int])
+		for _, info := range t.infos {
+			count(*index, info)
+		}
+	}
+	return *index
 }
 
 func (x *indexes) apply(event Event) {
@@ -76,34 +86,22 @@ func (x *indexes) apply(event Event) {
 // Mounts reports whether a pod on a node mounts the PersistentVolumeClaim with
 // this "namespace/name".
 func (t *Table) Mounts(claim string) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.indexes.claims == nil {
-		t.indexes.claims = new(cow.Map[string, int])
-		for _, info := range t.infos {
-			for key, pods := range info.PVCRefCounts {
-				cow.Count(t.indexes.claims, key, pods)
-			}
+	_, found := builtCounts(t, &t.indexes.claims, func(counts *cow.Map[string, int], info *Info) {
+		for key, pods := range info.PVCRefCounts {
+			cow.Count(counts, key, pods)
 		}
-	}
-	_, found := t.indexes.claims.Get(claim)
+	}).Get(claim)
 	return found
 }
 
 // MountsEphemeral is Mounts for the claims of ephemeral volumes, which the
 // scheduler leaves out of a node's claims.
 func (t *Table) MountsEphemeral(claim string) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.indexes.ephemeral == nil {
-		t.indexes.ephemeral = new(cow.Map[string, int])
-		for _, info := range t.infos {
-			for _, pod := range info.Pods {
-				countEphemeral(t.indexes.ephemeral, pod.GetPod(), +1)
-			}
+	_, found := builtCounts(t, &t.indexes.ephemeral, func(counts *cow.Map[string, int], info *Info) {
+		for _, pod := range info.Pods {
+			countEphemeral(counts, pod.GetPod(), +1)
 		}
-	}
-	_, found := t.indexes.ephemeral.Get(claim)
+	}).Get(claim)
 	return found
 }
 
@@ -117,18 +115,13 @@ func countEphemeral(counts *cow.Map[string, int], pod *v1.Pod, delta int) {
 
 // LowestPriority returns the lowest priority of any pod on a node.
 func (t *Table) LowestPriority() int32 {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.indexes.priorities == nil {
-		t.indexes.priorities = new(cow.Map[int32, int])
-		for _, info := range t.infos {
-			for _, pod := range info.Pods {
-				cow.Count(t.indexes.priorities, corev1helpers.PodPriority(pod.GetPod()), +1)
-			}
+	priorities := builtCounts(t, &t.indexes.priorities, func(counts *cow.Map[int32, int], info *Info) {
+		for _, pod := range info.Pods {
+			cow.Count(counts, corev1helpers.PodPriority(pod.GetPod()), +1)
 		}
-	}
+	})
 	lowest := int32(math.MaxInt32)
-	for priority := range t.indexes.priorities.All() {
+	for priority := range priorities.All() {
 		lowest = min(lowest, priority)
 	}
 	return lowest
@@ -136,15 +129,9 @@ func (t *Table) LowestPriority() int32 {
 
 // NodesWithImage returns the number of nodes that list an image by this name.
 func (t *Table) NodesWithImage(name string) int {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.indexes.images == nil {
-		t.indexes.images = new(cow.Map[string, int])
-		for _, info := range t.infos {
-			countImages(t.indexes.images, info.Node(), +1)
-		}
-	}
-	n, _ := t.indexes.images.Get(name)
+	n, _ := builtCounts(t, &t.indexes.images, func(counts *cow.Map[string, int], info *Info) {
+		countImages(counts, info.Node(), +1)
+	}).Get(name)
 	return n
 }
 
